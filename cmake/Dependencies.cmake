@@ -1,0 +1,20 @@
+# The libraries. scripts/setup.sh and environment.yml name the packages that hold them.
+find_package(PkgConfig REQUIRED)
+find_package(MPI REQUIRED COMPONENTS C)
+find_package(OpenMP REQUIRED COMPONENTS C)
+find_package(BLAS REQUIRED)
+pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc)
+pkg_check_modules(INIH REQUIRED IMPORTED_TARGET inih)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.13)
+find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
+
+set(HDF5_PREFER_PARALLEL ON)
+find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
+if(NOT HDF5_IS_PARALLEL)
+  message(FATAL_ERROR "The HDF5 in ${HDF5_INCLUDE_DIRS} is serial. Install a parallel one "
+                      "(libhdf5-openmpi-dev), or point HDF5_ROOT at it, and delete the build folder.")
+endif()
+
+if(ASSAY_HAVE_GPU)
+  find_package(CUDAToolkit 12 REQUIRED)
+endif()

@@ -1,0 +1,18 @@
+# The programs find their cases at ../share/assay/inputs.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/assay)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/inputs ${PROJECT_BINARY_DIR}/share/assay/inputs SYMBOLIC)
+
+# Makes bin/assay-NAME from main.c and the library assay_NAME, which tests can link too.
+function(assay_add_miniapp name)
+  cmake_parse_arguments(PARSE_ARGV 1 app "" "" "SOURCES;GPU_SOURCES")
+  add_library(assay_${name} STATIC ${app_SOURCES})
+  if(ASSAY_HAVE_GPU)
+    target_sources(assay_${name} PRIVATE ${app_GPU_SOURCES})
+  endif()
+  target_include_directories(assay_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(assay_${name} PUBLIC assay_common)
+
+  add_executable(assay-${name} main.c)
+  target_link_libraries(assay-${name} PRIVATE assay_${name})
+  set_target_properties(assay-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+endfunction()

@@ -1,0 +1,38 @@
+# Three layers. The device and parallel ones link without the harness or HDF5.
+
+add_library(assay_device STATIC
+  base/json.c base/memory.c base/platform.c base/status.c base/units.c
+  gpu/cpu_backend.c gpu/device.c gpu/monitor.c gpu/survey.c)
+target_include_directories(assay_device PUBLIC . ${ASSAY_GENERATED})
+target_include_directories(assay_device SYSTEM PUBLIC ${RANDOM123_INCLUDE_DIR})
+target_link_libraries(assay_device PUBLIC OpenMP::OpenMP_C BLAS::BLAS PkgConfig::JANSSON m ${CMAKE_DL_LIBS})
+# A program that links CUDA objects is linked as C++, which OpenMP_C alone may not cover.
+target_link_libraries(assay_device PUBLIC ${OpenMP_C_LIBRARIES})
+if(ASSAY_HAVE_GPU)
+  target_sources(assay_device PRIVATE gpu/cuda_backend.c gpu/cuda_survey.cu)
+  target_link_libraries(assay_device PRIVATE CUDA::cudart_static CUDA::cublas)
+else()
+  target_sources(assay_device PRIVATE gpu/no_cuda.c)
+endif()
+
+add_library(assay_parallel STATIC
+  parallel/exchange.c parallel/machine.c parallel/placement.c parallel/team.c)
+target_link_libraries(assay_parallel PUBLIC assay_device MPI::MPI_C PRIVATE PkgConfig::HWLOC)
+
+add_library(assay_common STATIC
+  harness/case.c harness/harness.c harness/help.c harness/option.c harness/request.c
+  harness/sampling.c harness/summary.c
+  input/lines.c input/row.c
+  limits/kernels_cpu.c limits/limit_probes.c limits/limits.c limits/probe.c
+  output/file.c output/h5.c output/result.c output/system.c output/table.c
+  particles/gadget_read.c particles/gadget_write.c particles/particles.c particles/plummer.c
+  particles/table.c particles/tipsy.c
+  timing/energy.c timing/phases.c timing/progress.c timing/statistics.c
+  verify/check.c verify/report.c
+  ${ASSAY_GENERATED}/revision.c)
+if(ASSAY_HAVE_GPU)
+  target_sources(assay_common PRIVATE limits/kernels_gpu.cu)
+endif()
+set_source_files_properties(${ASSAY_GENERATED}/revision.c PROPERTIES GENERATED ON)
+add_dependencies(assay_common assay_revision)
+target_link_libraries(assay_common PUBLIC assay_parallel HDF5::HDF5 PRIVATE PkgConfig::INIH)

@@ -1,0 +1,67 @@
+/* Lets one header serve host C and device code, and holds the arithmetic that both need. */
+#pragma once
+
+#include <stdint.h>
+
+#ifdef __CUDACC__
+#define SHARED_INLINE static __host__ __device__ __forceinline__
+#else
+#define SHARED_INLINE static inline __attribute__((always_inline))
+#endif
+
+#ifdef __CUDA_ARCH__
+#define UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__) || defined(__clang__)
+#define UNROLL
+#else
+#define UNROLL _Pragma("GCC unroll 16")
+#endif
+
+/* Lets a loop be vectorised. `omp simd` would keep the body's small arrays out of registers. */
+#ifdef __clang__
+#define INDEPENDENT_ITERATIONS _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
+#endif
+
+#ifdef __cplusplus
+#define C_LINKAGE extern "C"
+#else
+#define C_LINKAGE extern
+#endif
+
+#define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
+
+typedef struct {
+    int64_t first;
+    int64_t count;
+} Range;
+
+SHARED_INLINE int64_t smaller(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+SHARED_INLINE int64_t larger(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+SHARED_INLINE int64_t divide_up(int64_t count, int64_t size)
+{
+    return (count + size - 1) / size;
+}
+
+SHARED_INLINE int64_t round_up(int64_t count, int64_t size)
+{
+    return divide_up(count, size) * size;
+}
+
+/* Part `part` of `parts` nearly equal parts of `count` items; the first are the longest. */
+SHARED_INLINE Range range_part(int64_t count, int64_t parts, int64_t part)
+{
+    const int64_t each = count / parts;
+    const int64_t spare = count % parts;
+    const Range range = {part * each + smaller(part, spare), each + (part < spare ? 1 : 0)};
+    return range;
+}

@@ -1,0 +1,113 @@
+#define _GNU_SOURCE /* NOLINT: the name is glibc's, for dl_iterate_phdr */
+#include "base/platform.h"
+
+#include "base/json.h"
+#include "base/memory.h"
+
+#include <libgen.h>
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#ifdef __APPLE__
+#include <mach-o/dyld.h>
+#else
+#include <link.h>
+#endif
+
+/* Number `position` after `prefix`, on the first line of the file that starts with it; or NaN. */
+static double read_field(const char *path, const char *prefix, int position)
+{
+    FILE *file = fopen(path, "r");
+    char line[256];
+    double value = NAN;
+
+    if (file == NULL) {
+        return NAN;
+    }
+    while (fgets(line, sizeof line, file) != NULL) {
+        if (strncmp(line, prefix, strlen(prefix)) == 0) {
+            char *end = line + strlen(prefix);
+            for (int k = 0; k <= position; k++) {
+                const char *start = end;
+                value = strtod(start, &end);
+                value = end == start ? NAN : value;
+            }
+            break;
+        }
+    }
+    fclose(file);
+    return value;
+}
+
+double platform_read_number(const char *path)
+{
+    return read_field(path, "", 0);
+}
+
+/* Here and below, fmin() passes over the NaN of a file that this system lacks. */
+double platform_free_memory(void)
+{
+    const double installed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    const double available = 1024 * read_field("/proc/meminfo", "MemAvailable:", 0);
+    const double allowed = platform_read_number("/sys/fs/cgroup/memory.max");
+
+    return fmin(installed > 0 ? installed : INFINITY, fmin(available, allowed));
+}
+
+double platform_core_quota(void)
+{
+    const char *path = "/sys/fs/cgroup/cpu.max";
+    return fmin(INFINITY, read_field(path, "", 0) / read_field(path, "", 1));
+}
+
+char *platform_program_folder(void)
+{
+    char program[PATH_MAX] = "/proc/self/exe";
+    char resolved[PATH_MAX];
+
+#ifdef __APPLE__
+    uint32_t size = sizeof program;
+    _NSGetExecutablePath(program, &size);
+#endif
+    return memory_printf("%s", realpath(program, resolved) != NULL ? dirname(resolved) : ".");
+}
+
+#ifdef __APPLE__
+
+json_t *platform_loaded_libraries(void)
+{
+    json_t *libraries = json_array();
+
+    for (uint32_t image = 1; image < _dyld_image_count(); image++) {
+        json_array_append_new(libraries, json_text_or_null(_dyld_get_image_name(image)));
+    }
+    return libraries;
+}
+
+#else
+
+static int list_library(struct dl_phdr_info *library, size_t size, void *libraries)
+{
+    char resolved[PATH_MAX];
+
+    (void)size;
+    /* The resolved name carries the version, and shows which BLAS a link stands for. */
+    if (realpath(library->dlpi_name, resolved) != NULL) {
+        json_array_append_new(libraries, json_text_or_null(resolved));
+    }
+    return 0;
+}
+
+json_t *platform_loaded_libraries(void)
+{
+    json_t *libraries = json_array();
+
+    dl_iterate_phdr(list_library, libraries);
+    return libraries;
+}
+
+#endif

@@ -1,0 +1,19 @@
+/* What differs between Linux and macOS. */
+#pragma once
+
+#include <jansson.h>
+
+/* The number that a small system file begins with, or NaN. */
+double platform_read_number(const char *path);
+
+/* Bytes that this node can still give, within a container's limit; infinite where unknown. */
+double platform_free_memory(void);
+
+/* Cores' worth of time that a container allows; infinite where there is no quota. */
+double platform_core_quota(void);
+
+/* The folder of the running program, to be freed. */
+char *platform_program_folder(void);
+
+/* Paths of the shared libraries now loaded. */
+json_t *platform_loaded_libraries(void);

@@ -1,0 +1,98 @@
+/* The CPU as a device: every call is done when it returns. */
+#include "gpu/backend.h"
+
+#include "base/memory.h"
+#include "base/units.h"
+
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The Fortran interface is the one that every BLAS has. The last two are the strings' lengths. */
+void dgemm_(const char *transpose_a, const char *transpose_b, const int *m, const int *n,
+            const int *k, const double *alpha, const double *a, const int *lda, const double *b,
+            const int *ldb, const double *beta, double *c, const int *ldc, size_t, size_t);
+double dasum_(const int *n, const double *x, const int *stride);
+
+/* Below this, starting the threads costs more than they save. */
+enum { THREADED_BYTES = 1 << 20, ALIGNMENT = 256 };
+
+static void *cpu_allocate(Device *device, MemoryKind kind, size_t bytes)
+{
+    void *memory = NULL;
+
+    (void)kind;
+    if (posix_memalign(&memory, ALIGNMENT, bytes) != 0) {
+        device_fail(device, "cannot allocate %s of host memory; use a smaller problem",
+                    units_si((double)bytes, "B").text);
+        return NULL;
+    }
+    return memory;
+}
+
+static void cpu_free(Device *device, MemoryKind kind, void *memory)
+{
+    (void)device, (void)kind;
+    free(memory);
+}
+
+static Range this_threads_part(size_t bytes)
+{
+    return range_part((int64_t)bytes, omp_get_num_threads(), omp_get_thread_num());
+}
+
+/* Threads copy and fill, so that each page is first touched near the thread that will use it. */
+static void cpu_copy(Device *device, Stream stream, void *to, const void *from, size_t bytes)
+{
+    (void)device, (void)stream;
+#pragma omp parallel if (bytes >= THREADED_BYTES)
+    {
+        const Range part = this_threads_part(bytes);
+        memcpy((char *)to + part.first, (const char *)from + part.first, (size_t)part.count);
+    }
+}
+
+static void cpu_fill(Device *device, void *memory, int byte, size_t bytes)
+{
+    (void)device;
+#pragma omp parallel if (bytes >= THREADED_BYTES)
+    {
+        const Range part = this_threads_part(bytes);
+        memset((char *)memory + part.first, byte, (size_t)part.count);
+    }
+}
+
+static void cpu_dgemm(Device *device, int order, const double *a, const double *b, double *c)
+{
+    const double one = 1;
+    const double zero = 0;
+
+    (void)device;
+    dgemm_("N", "N", &order, &order, &order, &one, a, &order, b, &order, &zero, c, &order, 1, 1);
+}
+
+static double cpu_absolute_sum(Device *device, const double *x, int count)
+{
+    const int stride = 1;
+
+    (void)device;
+    return dasum_(&count, x, &stride);
+}
+
+Device *device_open_cpu(void)
+{
+    static const DeviceOperations operations = {
+        .allocate = cpu_allocate,
+        .free = cpu_free,
+        .copy = cpu_copy,
+        .fill = cpu_fill,
+        .dgemm = cpu_dgemm,
+        .absolute_sum = cpu_absolute_sum,
+    };
+    Device *device = memory_small(1, sizeof *device);
+
+    device->operations = &operations;
+    device->backend = BACKEND_CPU;
+    device->processors = omp_get_max_threads();
+    return device;
+}

@@ -1,0 +1,228 @@
+#include "gpu/backend.h"
+
+#include "base/memory.h"
+#include "base/units.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct Allocation {
+    struct Allocation *next;
+    void *memory;
+    MemoryKind kind;
+    size_t bytes;
+} Allocation;
+
+struct DeviceEvent {
+    void *native;   /* on a device with queues */
+    double seconds; /* on one without */
+};
+
+/* NULL where there is nothing to queue on, or no point in doing so. */
+static const QueueOperations *queue_of(const Device *device)
+{
+    return device->failed ? NULL : device->operations->queue;
+}
+
+const char *backend_name(Backend backend)
+{
+    return backend == BACKEND_GPU ? "gpu" : "cpu";
+}
+
+void device_fail(Device *device, const char *format, ...)
+{
+    if (!device->failed) {
+        va_list arguments;
+        va_start(arguments, format);
+        vsnprintf(device->failure, sizeof device->failure, format, arguments);
+        va_end(arguments);
+        device->failed = true;
+    }
+}
+
+Status device_status(const Device *device)
+{
+    return device->failed ? FAIL(STATUS_CANNOT_RUN, "%s", device->failure) : STATUS_OK;
+}
+
+void device_close(Device *device)
+{
+    if (device == NULL) {
+        return;
+    }
+    while (device->allocations != NULL) {
+        device_free(device, device->allocations->memory);
+    }
+    if (device->operations->close != NULL) {
+        device->operations->close(device);
+    }
+    free(device);
+}
+
+Backend device_backend(const Device *device)
+{
+    return device->backend;
+}
+
+int device_processors(const Device *device)
+{
+    return device->processors;
+}
+
+void *device_allocate(Device *device, MemoryKind kind, size_t bytes)
+{
+    if (device->failed) {
+        return NULL;
+    }
+    void *memory = device->operations->allocate(device, kind, bytes > 0 ? bytes : 1);
+    if (memory != NULL) {
+        Allocation *allocation = memory_small(1, sizeof *allocation);
+        *allocation = (Allocation){device->allocations, memory, kind, bytes};
+        device->allocations = allocation;
+    }
+    return memory;
+}
+
+void device_free(Device *device, void *memory)
+{
+    for (Allocation **link = &device->allocations; *link != NULL; link = &(*link)->next) {
+        Allocation *allocation = *link;
+        if (allocation->memory == memory) {
+            device->operations->free(device, allocation->kind, memory);
+            *link = allocation->next;
+            free(allocation);
+            return;
+        }
+    }
+}
+
+size_t device_allocated_bytes(const Device *device)
+{
+    size_t bytes = 0;
+
+    for (const Allocation *each = device->allocations; each != NULL; each = each->next) {
+        bytes += each->kind == MEMORY_DEVICE ? each->bytes : 0;
+    }
+    return bytes;
+}
+
+void device_copy(Device *device, Stream stream, void *to, const void *from, size_t bytes)
+{
+    if (!device->failed && bytes > 0) {
+        device->operations->copy(device, stream, to, from, bytes);
+    }
+}
+
+Status device_wait_for_stream(Device *device, Stream stream)
+{
+    if (queue_of(device) != NULL) {
+        queue_of(device)->wait(device, stream);
+    }
+    return device_status(device);
+}
+
+Status device_copy_now(Device *device, void *to, const void *from, size_t bytes)
+{
+    device_copy(device, STREAM_COMPUTE, to, from, bytes);
+    return device_wait_for_stream(device, STREAM_COMPUTE);
+}
+
+void device_fill(Device *device, void *memory, int byte, size_t bytes)
+{
+    if (!device->failed && bytes > 0) {
+        device->operations->fill(device, memory, byte, bytes);
+    }
+}
+
+Status device_wait(Device *device)
+{
+    TRY(device_wait_for_stream(device, STREAM_COMPUTE));
+    return device_wait_for_stream(device, STREAM_TRANSFER);
+}
+
+DeviceEvent *device_event_create(Device *device, bool timed)
+{
+    DeviceEvent *event = memory_small(1, sizeof *event);
+
+    if (queue_of(device) != NULL) {
+        event->native = queue_of(device)->event_create(device, timed);
+    }
+    return event;
+}
+
+void device_event_destroy(Device *device, DeviceEvent *event)
+{
+    if (event != NULL && event->native != NULL) {
+        device->operations->queue->event_destroy(device, event->native);
+    }
+    free(event);
+}
+
+void device_event_record(Device *device, DeviceEvent *event, Stream stream)
+{
+    if (queue_of(device) != NULL) {
+        queue_of(device)->event_record(device, event->native, stream);
+    } else {
+        event->seconds = wall_seconds();
+    }
+}
+
+void device_stream_wait(Device *device, Stream stream, DeviceEvent *event)
+{
+    if (queue_of(device) != NULL) {
+        queue_of(device)->stream_wait(device, stream, event->native);
+    }
+}
+
+Status device_event_wait(Device *device, DeviceEvent *event)
+{
+    if (queue_of(device) != NULL) {
+        queue_of(device)->event_wait(device, event->native);
+    }
+    return device_status(device);
+}
+
+double device_event_seconds(Device *device, DeviceEvent *start, DeviceEvent *stop)
+{
+    if (device_event_wait(device, stop) != STATUS_OK) {
+        return NAN;
+    }
+    const QueueOperations *queue = queue_of(device);
+    return queue != NULL ? queue->event_seconds(device, start->native, stop->native)
+                         : stop->seconds - start->seconds;
+}
+
+void device_dgemm(Device *device, int order, const double *a, const double *b, double *c)
+{
+    if (!device->failed) {
+        device->operations->dgemm(device, order, a, b, c);
+    }
+}
+
+double device_absolute_sum(Device *device, const double *x, int64_t count)
+{
+    const int64_t piece = INT64_C(1) << 30; /* BLAS counts in 32 bits */
+    double sum = 0;
+
+    for (int64_t first = 0; first < count && !device->failed; first += piece) {
+        sum +=
+            device->operations->absolute_sum(device, x + first, (int)smaller(piece, count - first));
+    }
+    return device->failed ? NAN : sum;
+}
+
+void device_range_push(const Device *device, const char *name)
+{
+    if (device->operations->queue != NULL) {
+        device->operations->queue->range_push(name);
+    }
+}
+
+void device_range_pop(const Device *device)
+{
+    if (device->operations->queue != NULL) {
+        device->operations->queue->range_pop();
+    }
+}

@@ -1,0 +1,90 @@
+/* A device: one GPU, or this rank's CPU threads behind the same calls.
+ *
+ * Work is queued on a stream and returns at once. The first call or launch that fails marks the
+ * device; later calls do nothing, and every call that returns a Status reports that failure. So an
+ * algorithm checks where it waits, and no error is lost in between. */
+#pragma once
+
+#include "base/inline.h"
+#include "base/status.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum { BACKEND_CPU, BACKEND_GPU } Backend;
+typedef enum { STREAM_COMPUTE, STREAM_TRANSFER, STREAM_COUNT } Stream;
+
+/* Pinned memory is host memory that a GPU copies at full speed and in the background. */
+typedef enum { MEMORY_DEVICE, MEMORY_PINNED } MemoryKind;
+
+/* Every double and float made of this byte is a NaN. */
+enum { NAN_BYTE = 0xff };
+
+typedef struct Device Device;
+typedef struct DeviceEvent DeviceEvent;
+
+const char *backend_name(Backend backend);
+
+Device *device_open_cpu(void);
+Status device_open_gpu(int index, Device **device);
+
+/* Also frees what is still allocated. Takes NULL. */
+void device_close(Device *device);
+
+Backend device_backend(const Device *device);
+Status device_status(const Device *device);
+
+/* Multiprocessors of a GPU, threads of the CPU. */
+int device_processors(const Device *device);
+
+/* Aligned for any vector, not initialised. NULL once the device has failed. */
+void *device_allocate(Device *device, MemoryKind kind, size_t bytes);
+void device_free(Device *device, void *memory);
+
+/* Device memory held now. */
+size_t device_allocated_bytes(const Device *device);
+
+/* Between any two of device, pinned and plain host memory. */
+void device_copy(Device *device, Stream stream, void *to, const void *from, size_t bytes);
+
+/* A copy after the queued computation, complete on return. */
+Status device_copy_now(Device *device, void *to, const void *from, size_t bytes);
+
+void device_fill(Device *device, void *memory, int byte, size_t bytes);
+
+/* Wait for one stream, or for all. */
+Status device_wait_for_stream(Device *device, Stream stream);
+Status device_wait(Device *device);
+
+/* An event marks a place in a stream. Only a timed one gives seconds; the others cost less. */
+DeviceEvent *device_event_create(Device *device, bool timed);
+void device_event_destroy(Device *device, DeviceEvent *event);
+void device_event_record(Device *device, DeviceEvent *event, Stream stream);
+void device_stream_wait(Device *device, Stream stream, DeviceEvent *event);
+Status device_event_wait(Device *device, DeviceEvent *event);
+
+/* Waits for `stop`. */
+double device_event_seconds(Device *device, DeviceEvent *start, DeviceEvent *stop);
+
+/* C = A B, for square column-major matrices, by the vendor's BLAS. */
+void device_dgemm(Device *device, int order, const double *a, const double *b, double *c);
+
+/* The sum of |x|, a cheap checksum. Waits. NaN once the device has failed. */
+double device_absolute_sum(Device *device, const double *x, int64_t count);
+
+/* Ranges for a profiler (NVTX). */
+void device_range_push(const Device *device, const char *name);
+void device_range_pop(const Device *device);
+
+/* For portability.cuh: the runtime's stream, with this device made current; and a launch's result.
+ */
+void *device_native_stream(Device *device);
+void device_check_launch(Device *device, int error, const char *kernel);
+
+#ifdef __cplusplus
+}
+#endif

@@ -1,0 +1,15 @@
+/* Takes the place of the cuda_* files in a build for the CPU alone. */
+#include "gpu/device.h"
+#include "gpu/survey.h"
+
+GpuSurvey gpu_survey(int node_rank)
+{
+    (void)node_rank;
+    return (GpuSurvey){.built_with_cuda = false};
+}
+
+Status device_open_gpu(int index, Device **device)
+{
+    *device = NULL;
+    return FAIL(STATUS_CANNOT_RUN, "cannot open GPU %d: this build has no CUDA", index);
+}

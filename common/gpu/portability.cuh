@@ -1,0 +1,125 @@
+/* All that a .cu file may know of the GPU's runtime and instruction set. */
+#pragma once
+
+#include "gpu/device.h"
+
+#include <cooperative_groups.h>
+#include <cuda_runtime.h>
+
+namespace gpu {
+
+constexpr int warp_size = 32;
+constexpr unsigned whole_warp = 0xffffffffU;
+
+/* ---- In kernels */
+
+__device__ inline int64_t thread_in_grid()
+{
+    return (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
+}
+
+__device__ inline int64_t threads_in_grid()
+{
+    return (int64_t)gridDim.x * blockDim.x;
+}
+
+template <class T> __device__ inline T shuffle_xor(T value, int lane_mask)
+{
+    return __shfl_xor_sync(whole_warp, value, lane_mask);
+}
+
+__device__ inline bool any_in_warp(bool condition)
+{
+    return __any_sync(whole_warp, condition) != 0;
+}
+
+__device__ inline void sync_warp()
+{
+    __syncwarp();
+}
+
+/* Only in a kernel started by launch_together(). */
+__device__ inline void sync_grid()
+{
+    cooperative_groups::this_grid().sync();
+}
+
+/* Returns the value before. */
+__device__ inline int64_t atomic_add(int64_t *sum, int64_t term)
+{
+    return (int64_t)atomicAdd((unsigned long long *)sum, (unsigned long long)term);
+}
+
+__device__ inline void atomic_max(int64_t *highest, int64_t value)
+{
+    atomicMax((long long *)highest, (long long)value);
+}
+
+/* One instruction of the special-function unit: good to 2^-22 in float and 2^-20 in double. */
+__device__ inline float rsqrt_estimate(float x)
+{
+    float y;
+    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(y) : "f"(x));
+    return y;
+}
+
+__device__ inline double rsqrt_estimate(double x)
+{
+    double y;
+    asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(y) : "d"(x));
+    return y;
+}
+
+__device__ inline int64_t nanoseconds()
+{
+    int64_t now;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+    return now;
+}
+
+/* ---- In launchers. A launch goes on the compute stream, and is checked. */
+
+inline cudaStream_t stream(Device *device)
+{
+    return static_cast<cudaStream_t>(device_native_stream(device));
+}
+
+template <class T> struct Exactly {
+    using Type = T;
+};
+
+/* No blocks is no work, not an error: a rank may have an empty share. */
+template <class... Parameters>
+void launch(Device *device, const char *name, void (*kernel)(Parameters...), int64_t blocks,
+            int threads, typename Exactly<Parameters>::Type... arguments)
+{
+    if (blocks > INT32_MAX) {
+        device_check_launch(device, cudaErrorInvalidConfiguration, name);
+    } else if (blocks > 0) {
+        kernel<<<(unsigned)blocks, threads, 0, stream(device)>>>(arguments...);
+        device_check_launch(device, cudaGetLastError(), name);
+    }
+}
+
+/* A thread for each of `count` items. */
+template <class Kernel, class... Arguments>
+void launch_each(Device *device, const char *name, Kernel kernel, int64_t count,
+                 Arguments... arguments)
+{
+    constexpr int threads = 256;
+    launch(device, name, kernel, divide_up(count, threads), threads, arguments...);
+}
+
+/* All blocks are resident at once, so that they can wait for each other. */
+template <class... Parameters>
+void launch_together(Device *device, const char *name, void (*kernel)(Parameters...), int blocks,
+                     int threads, typename Exactly<Parameters>::Type... arguments)
+{
+    void *pointers[] = {&arguments...};
+    device_check_launch(device,
+                        cudaLaunchCooperativeKernel((const void *)kernel, dim3(blocks),
+                                                    dim3(threads), pointers, 0, stream(device)),
+                        name);
+}
+
+} // namespace gpu

@@ -1,0 +1,127 @@
+/* What a mini-app hands to the harness, and what it gets back. docs/design.md tells the whole
+ * story. */
+#pragma once
+
+#include "harness/option.h"
+#include "limits/limits.h"
+#include "output/result.h"
+#include "verify/report.h"
+
+/* The options that every mini-app has. */
+typedef struct {
+    char *task;
+    int backend; /* a BackendWish */
+    char *variant;
+    int64_t repeat;
+    int64_t warmup;
+    int64_t threads;
+    int device_mpi; /* 0: auto, 1: off */
+    char *output;
+    bool overwrite;
+    bool fields;
+    char *limits_cache;
+    bool json;
+    bool dry_run;
+    int64_t ranks;
+    bool inject_fault;
+} CommonSettings;
+
+/* One implementation of the main kernel. The last one listed for a back end is its default. */
+typedef struct {
+    const char *name;
+    Backend backend;
+    const void *kernels; /* the app's own table */
+    const char *about;
+} Variant;
+
+typedef struct {
+    const CommonSettings *common;
+    void *settings;         /* the app's own; plan fills in those left unset */
+    void *state;            /* the app's own, zeroed at first */
+    const Variant *variant; /* may be NULL during a dry run */
+    const Team *team;
+    const Machine *machine; /* during a dry run it has no device */
+    Device *device;
+    Phases *phases;
+    Progress progress;
+    Report report;
+    Limits limits;
+} Job;
+
+enum { PLAN_TEXT = 256 };
+
+typedef struct {
+    int64_t ranks;     /* given; in a dry run, not the team's size */
+    double host_bytes; /* the most that any rank needs */
+    double device_bytes;
+    char problem[PLAN_TEXT];
+    char decomposition[PLAN_TEXT];
+    char work[PLAN_TEXT];
+} Plan;
+
+/* Every step runs on all ranks. After plan, setup and write the harness makes the ranks agree, so
+ * these may fail on one rank alone, but must then agree before a collective call of their own. In
+ * the other steps STATUS_CANNOT_RUN aborts the job, and any other failure must come on all ranks.
+ */
+typedef struct {
+    const char *name;
+    const char *about;
+    const char *figure; /* the figure of merit is work over seconds */
+    const char *unit;
+    const char *figure_phase; /* whose seconds those are; NULL for the whole run */
+    const Variant *variants;  /* ends in an entry with no name */
+
+    /* Validates, reads the input, estimates. Allocates nothing for the computation. */
+    Status (*plan)(Job *, Plan *);
+    Status (*setup)(Job *);
+
+    /* Restores the start, and fills the outputs with NaN. */
+    Status (*reset)(Job *);
+
+    /* The timed part. Counts the work of all ranks. */
+    Status (*run)(Job *, double *work);
+
+    /* One number from this rank's output, which every repetition must reproduce. */
+    Status (*checksum)(Job *, double *sum);
+    double checksum_tolerance; /* relative */
+
+    /* Spoils one element of the output. On rank 0 alone. */
+    Status (*corrupt)(Job *);
+
+    /* Adds values and checks to the report. */
+    Status (*verify)(Job *);
+
+    /* Fields and the app's own files; may be NULL. The result is saved even if this fails. */
+    Status (*write)(Job *, Result *);
+
+    /* Also after a failure in any step. */
+    void (*destroy)(Job *);
+} Workload;
+
+typedef struct {
+    const char *name; /* "nbody" */
+    const char *about;
+    const char *default_case;
+    const char *file_option; /* the option that a FILE argument sets; NULL if there is none */
+    const Option *options;
+    size_t settings_size;
+    size_t state_size;
+    const Workload *const *workloads; /* ends in NULL; the first is the default */
+
+    /* Its verify step sets job->limits, so the harness does not. */
+    bool measures_limits;
+
+    /* If `wants_command`, `command` runs in place of a workload, on a machine not yet opened. */
+    bool (*wants_command)(const void *settings);
+    Status (*command)(const Machine *, const CommonSettings *);
+} App;
+
+/* Ends all ranks on STATUS_CANNOT_RUN, since they may be waiting for this one anywhere. The harness
+ * does this in mid-run; a setup step needs it around collective work on the device. */
+Status job_abort_if_alone(Job *job, Status status);
+
+/* For a corrupt step: more than doubles a number in device memory. */
+Status job_corrupt(const Job *job, double *element);
+
+/* The whole of main(). */
+int harness_main(const App *app, int argc, char **argv);

@@ -1,0 +1,248 @@
+/* A run from start to end: ask, plan, set up, repeat, verify, write, print. */
+#include "base/json.h"
+#include "base/memory.h"
+#include "build_info.h"
+#include "harness/summary.h"
+#include "output/table.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct {
+    Request request;
+    Machine machine;
+    Job job;
+    Plan plan;
+    Samples samples;
+} Run;
+
+static void print_summary(const Run *run, json_t *summary, void (*as_table)(json_t *))
+{
+    if (run->request.common.json) {
+        json_print(summary);
+    } else {
+        as_table(summary);
+    }
+    fflush(stdout);
+}
+
+static Status make_plan(Run *run)
+{
+    const Team *team = run->job.team;
+    const Case *from = &run->request.from;
+
+    if (from->hash != NULL && !run->request.as_stated) {
+        report_note(
+            &run->job.report,
+            "this is not the frozen case %s (hash %s, not %s), so its stored values do not apply",
+            from->name, run->request.hash.text, from->hash);
+    }
+    return team_agree(team, run->request.workload->plan(&run->job, &run->plan));
+}
+
+/* Plans for a machine that may not be this one, so a GPU need not be here. */
+static Status dry_run(Run *run)
+{
+    const CommonSettings *common = &run->request.common;
+
+    (void)machine_choose_backend((BackendWish)common->backend, &run->machine.gpu,
+                                 &run->machine.backend);
+    if (common->variant != NULL) {
+        TRY(request_variant(&run->request, run->machine.backend, &run->job.variant));
+    }
+    run->machine.sharers = 1;
+    run->plan.ranks = common->ranks > 0 ? common->ranks : run->job.team->size;
+    TRY(make_plan(run));
+    if (run->job.team->rank == 0) {
+        json_t *summary = summary_of_dry_run(&run->job, &run->request, &run->plan);
+        print_summary(run, summary, table_print_dry_run);
+        json_decref(summary);
+    }
+    return STATUS_OK;
+}
+
+/* Unique across the nodes and jobs that share a folder. */
+static void name_output(Run *run)
+{
+    const Request *request = &run->request;
+    const char *host = run->job.team->host;
+
+    run->request.common.output = memory_printf("assay-%s-%s-%s-%.*s-%d.h5", request->app->name,
+                                               request->frozen ? request->from.name : "custom",
+                                               units_now("%Y%m%dT%H%M%S").text,
+                                               (int)strcspn(host, "./"), host, (int)getpid());
+    team_broadcast_text(run->job.team, &run->request.common.output);
+}
+
+static void note_machine(Run *run)
+{
+    const Machine *machine = &run->machine;
+    const Placement *placement = &machine->placement;
+    const bool on_cpu = machine->backend == BACKEND_CPU;
+
+    if (on_cpu && run->request.common.backend == WANT_AUTO) {
+        report_note(&run->job.report, "running on the CPU, because %s",
+                    gpu_judge(&machine->gpu).cause);
+    }
+    if (on_cpu && placement_is_starved(placement, machine->team->node_size)) {
+        report_note(&run->job.report, "the launcher has bound this rank to CPUs %s of %d cores; %s",
+                    placement->cpus, placement->node_cores, PLACEMENT_FIX);
+    }
+    if (!on_cpu && machine->sharers > 1) {
+        report_note(&run->job.report, "%d ranks share a GPU, and take turns on it",
+                    machine->sharers);
+    }
+    if (run->request.common.inject_fault) {
+        report_note(&run->job.report, "--inject-fault has corrupted one element of the output");
+    }
+}
+
+/* Everything that can be refused is refused here, before any work. */
+static Status prepare(Run *run)
+{
+    CommonSettings *common = &run->request.common;
+    Job *job = &run->job;
+
+    if (common->ranks > 0 && common->ranks != job->team->size) {
+        return FAIL(STATUS_BAD_INPUT,
+                    "--ranks is for --dry-run; to run on %lld ranks, start with mpirun -n %lld",
+                    (long long)common->ranks, (long long)common->ranks);
+    }
+    TRY(machine_open(&run->machine, (BackendWish)common->backend, common->device_mpi == 0));
+    TRY(request_variant(&run->request, run->machine.backend, &job->variant));
+    job->device = run->machine.device;
+    common->threads = run->machine.placement.threads;
+    common->ranks = job->team->size;
+    note_machine(run);
+
+    if (common->output == NULL) {
+        name_output(run);
+    }
+    TRY(output_check(job->team, common->output, common->overwrite));
+    run->plan.ranks = job->team->size;
+    TRY(make_plan(run));
+    return machine_check_memory(&run->machine, run->plan.host_bytes, run->plan.device_bytes);
+}
+
+/* The summary is printed even if it cannot be saved. */
+static Status save_and_print(Run *run)
+{
+    Job *job = &run->job;
+    const Workload *workload = run->request.workload;
+    json_t *summary = NULL;
+    Result result;
+
+    Status saved = result_begin(&result, job->team, job->common->output, job->common->overwrite);
+    const Status written = saved == STATUS_OK && workload->write != NULL
+                               ? team_agree(job->team, workload->write(job, &result))
+                               : STATUS_OK;
+    json_t *ranks = team_gather(job->team, summary_of_rank(job, &run->samples));
+    if (job->team->rank == 0) {
+        summary = summary_of_run(job, &run->request, &run->plan, &run->samples, ranks);
+    }
+    if (saved == STATUS_OK) {
+        saved = result_finish(&result, summary, ranks);
+    }
+    progress_clear(&job->progress);
+    if (job->team->rank == 0) {
+        if (saved != STATUS_OK) {
+            json_object_set_new(json_object_get(summary, "parameters"), "output", json_null());
+        }
+        print_summary(run, summary, table_print_run);
+    }
+    json_decref(summary);
+    json_decref(ranks);
+    return saved != STATUS_OK ? saved : written;
+}
+
+static Status full_run(Run *run)
+{
+    Job *job = &run->job;
+    const Workload *workload = run->request.workload;
+
+    TRY(prepare(run));
+    if (!run->request.app->measures_limits) {
+        TRY(limits_obtain(&run->machine, job->common->limits_cache, &job->progress, &job->limits));
+    }
+    job->phases = phases_create(job->device, (int)job->common->repeat);
+    progress_stage(&job->progress, "setting up");
+    TRY(team_agree(job->team, workload->setup(job)));
+    TRY(samples_take(&run->samples, job, workload));
+    TRY(samples_verify(&run->samples, job, &run->request));
+
+    const Status saved = save_and_print(run);
+    if (!report_verified(&job->report)) {
+        return FAIL(STATUS_WRONG_ANSWER, "verification failed%s%s",
+                    saved != STATUS_OK ? ", and " : "",
+                    saved != STATUS_OK ? failure_message() : "");
+    }
+    return saved;
+}
+
+static Status run_workload(Run *run, const Team *team)
+{
+    Job *job = &run->job;
+
+    *job = (Job){
+        .common = &run->request.common,
+        .settings = run->request.app_settings,
+        .state = memory_small(1, run->request.app->state_size),
+        .team = team,
+        .machine = &run->machine,
+        .progress = progress_start(team->rank == 0),
+        .report = report_create(team),
+    };
+    const Status status = job->common->dry_run ? dry_run(run) : full_run(run);
+
+    progress_clear(&job->progress);
+    run->request.workload->destroy(job);
+    samples_destroy(&run->samples);
+    phases_destroy(job->phases);
+    report_destroy(&job->report);
+    machine_close(&run->machine);
+    free(job->state);
+    return status;
+}
+
+static Status answer(Run *run, const Team *team)
+{
+    const Request *request = &run->request;
+    const App *app = request->app;
+
+    if (request->ask != ASK_RUN) {
+        if (team->rank == 0 && request->ask == ASK_HELP) {
+            request_print_help(request);
+        } else if (team->rank == 0) {
+            printf("assay-%s %s (%s)\n", app->name, ASSAY_VERSION, assay_revision);
+        }
+        return STATUS_OK;
+    }
+    run->machine =
+        machine_survey(team, (BackendWish)request->common.backend, (int)request->common.threads);
+    if (app->wants_command != NULL && app->wants_command(request->app_settings)) {
+        return app->command(&run->machine, &request->common);
+    }
+    return run_workload(run, team);
+}
+
+int harness_main(const App *app, int argc, char **argv)
+{
+    Run run = {0};
+
+    h5_start();
+    Team team = team_start(&argc, &argv);
+    Status status = team_agree(&team, request_parse(&run.request, app, argc, argv));
+    if (status == STATUS_OK) {
+        status = answer(&run, &team);
+    }
+    if (status != STATUS_OK && team.rank == 0) {
+        fprintf(stderr, "assay-%s: error: %s\n", app->name, failure_message());
+    }
+    fflush(stdout);
+    request_destroy(&run.request);
+    /* A launcher kills every rank when the first exits with an error, so rank 0 must be done. */
+    team_barrier(&team);
+    team_finish(&team);
+    return (int)status;
+}

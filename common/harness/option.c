@@ -1,0 +1,232 @@
+#include "harness/option.h"
+
+#include "base/inline.h"
+#include "base/json.h"
+#include "base/memory.h"
+#include "input/lines.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum { LONGEST_NAME = 63 };
+
+/* The place of `word` in "a|b|c", or -1. */
+static int place_in(const char *choices, const char *word)
+{
+    for (int place = 0;; place++) {
+        const size_t length = strcspn(choices, "|");
+        if (length == strlen(word) && strncasecmp(choices, word, length) == 0) {
+            return place;
+        }
+        if (choices[length] == '\0') {
+            return -1;
+        }
+        choices += length + 1;
+    }
+}
+
+static json_t *choice_at(const char *choices, int place)
+{
+    for (; place > 0; place--) {
+        choices += strcspn(choices, "|") + 1;
+    }
+    return json_stringn(choices, strcspn(choices, "|"));
+}
+
+static Status parse_number(const Option *option, const char *text, double *number)
+{
+    const bool whole = option->type == OPTION_INTEGER;
+
+    if (!text_to_number(text, number) || !(*number >= option->low && *number <= option->high) ||
+        (whole && *number != floor(*number))) {
+        return FAIL(STATUS_BAD_INPUT, "%s must be a %snumber from %s to %s, not '%s'", option->name,
+                    whole ? "whole " : "", units_exact(option->low).text,
+                    units_exact(option->high).text, text);
+    }
+    return STATUS_OK;
+}
+
+static Status parse_choice(const Option *option, const char *choices, const char *text, int *place)
+{
+    *place = place_in(choices, text);
+    return *place >= 0 ? STATUS_OK
+                       : FAIL(STATUS_BAD_INPUT, "%s must be one of %s, not '%s'", option->name,
+                              choices, text);
+}
+
+Status setting_parse(Setting *setting, const char *text)
+{
+    const Option *option = setting->option;
+    double number = 0;
+    int place = 0;
+
+    switch (option->type) {
+    case OPTION_FLAG:
+        TRY(parse_choice(option, "true|false|yes|no|on|off|1|0", text, &place));
+        *(bool *)setting->value = place % 2 == 0;
+        break;
+    case OPTION_INTEGER:
+        TRY(parse_number(option, text, &number));
+        *(int64_t *)setting->value = (int64_t)number;
+        break;
+    case OPTION_REAL:
+        return parse_number(option, text, setting->value);
+    case OPTION_CHOICE:
+        return parse_choice(option, option->choices, text, setting->value);
+    case OPTION_TEXT:
+    case OPTION_PATH:
+        if (text[0] == '\0') {
+            return FAIL(STATUS_BAD_INPUT, "%s needs a value", option->name);
+        }
+        free(*(char **)setting->value);
+        *(char **)setting->value = memory_printf("%s", text);
+        break;
+    }
+    return STATUS_OK;
+}
+
+/* The member must be zero beforehand. */
+static void set_default(Setting *setting)
+{
+    if (setting->option->fallback != NULL) {
+        setting_parse(setting, setting->option->fallback);
+    } else if (setting->option->type == OPTION_REAL) {
+        *(double *)setting->value = NAN;
+    }
+}
+
+static void release(Setting *setting)
+{
+    if (setting->option->type == OPTION_TEXT || setting->option->type == OPTION_PATH) {
+        free(*(char **)setting->value);
+    }
+}
+
+void settings_add(Settings *settings, const Option *table, void *values)
+{
+    for (const Option *option = table; option->name != NULL; option++) {
+        settings->list =
+            memory_resize(settings->list, (size_t)settings->count + 1, sizeof(Setting));
+        Setting *setting = &settings->list[settings->count++];
+        *setting = (Setting){.option = option, .value = (char *)values + option->offset};
+        set_default(setting);
+    }
+}
+
+void settings_destroy(Settings *settings)
+{
+    for (int k = 0; k < settings->count; k++) {
+        release(&settings->list[k]);
+    }
+    free(settings->list);
+}
+
+/* Levenshtein's distance from what was typed to an option's name. */
+static int typing_distance(const char *typed, const char *name)
+{
+    const int length = (int)smaller((int64_t)strlen(name), LONGEST_NAME);
+    int row[LONGEST_NAME + 1];
+
+    for (int k = 0; k <= length; k++) {
+        row[k] = k;
+    }
+    for (; *typed != '\0'; typed++) {
+        const int letter = *typed == '_' ? '-' : tolower((unsigned char)*typed);
+        int diagonal = row[0]++;
+        for (int k = 1; k <= length; k++) {
+            const int replaced = diagonal + (letter != name[k - 1]);
+            diagonal = row[k];
+            row[k] = (int)smaller(replaced, smaller(row[k], row[k - 1]) + 1);
+        }
+    }
+    return row[length];
+}
+
+Status settings_find(const Settings *settings, const char *name, Setting **setting)
+{
+    int least = 3;
+
+    *setting = NULL;
+    for (int k = 0; k < settings->count; k++) {
+        const int distance = typing_distance(name, settings->list[k].option->name);
+        if (distance < least) {
+            least = distance;
+            *setting = &settings->list[k];
+        }
+    }
+    if (*setting == NULL) {
+        return FAIL(STATUS_BAD_INPUT, "unknown option '%s'; --help lists them", name);
+    }
+    return least == 0 ? STATUS_OK
+                      : FAIL(STATUS_BAD_INPUT, "unknown option '%s'; did you mean '%s'?", name,
+                             (*setting)->option->name);
+}
+
+bool setting_applies(const Setting *setting, const char *task)
+{
+    return setting->option->tasks == NULL || place_in(setting->option->tasks, task) >= 0;
+}
+
+static json_t *setting_to_json(const Setting *setting)
+{
+    switch (setting->option->type) {
+    case OPTION_FLAG:
+        return json_boolean(*(const bool *)setting->value);
+    case OPTION_INTEGER: {
+        const int64_t number = *(const int64_t *)setting->value;
+        return (double)number < setting->option->low ? json_null() : json_integer(number);
+    }
+    case OPTION_REAL:
+        return json_number_or_null(*(const double *)setting->value);
+    case OPTION_CHOICE:
+        return choice_at(setting->option->choices, *(const int *)setting->value);
+    default:
+        return json_text_or_null(*(char *const *)setting->value);
+    }
+}
+
+json_t *settings_to_json(const Settings *settings, const char *task, bool problem_only)
+{
+    json_t *object = json_object();
+
+    for (int k = 0; k < settings->count; k++) {
+        const Setting *setting = &settings->list[k];
+        if (setting_applies(setting, task) &&
+            (!problem_only || setting->option->kind == KEY_PROBLEM)) {
+            json_object_set_new(object, setting->option->name, setting_to_json(setting));
+        }
+    }
+    return object;
+}
+
+static json_t *default_to_json(const Option *option)
+{
+    max_align_t room;
+    Setting setting = {.option = option, .value = memset(&room, 0, sizeof room)};
+
+    set_default(&setting);
+    json_t *value = setting_to_json(&setting);
+    release(&setting);
+    return value;
+}
+
+json_t *settings_identity(const Settings *settings)
+{
+    json_t *identity = json_object();
+
+    for (int k = 0; k < settings->count; k++) {
+        const Setting *setting = &settings->list[k];
+        json_t *value = setting_to_json(setting);
+        json_t *fallback = default_to_json(setting->option);
+        if (setting->option->kind == KEY_PROBLEM &&
+            (setting->in_case_file || !json_equal(value, fallback))) {
+            json_object_set(identity, setting->option->name, value);
+        }
+        json_decref(value);
+        json_decref(fallback);
+    }
+    return identity;
+}

@@ -1,0 +1,63 @@
+/* One table of options serves the command line, case files, --help and the record of a run. */
+#pragma once
+
+#include "base/status.h"
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+/* With the type of the member that each sets, and what that holds when the option is unset. */
+typedef enum {
+    OPTION_FLAG,    /* bool; takes no value on the command line */
+    OPTION_INTEGER, /* int64_t; 0 */
+    OPTION_REAL,    /* double; NaN */
+    OPTION_CHOICE,  /* int, the place in `choices` */
+    OPTION_TEXT,    /* char *; NULL */
+    OPTION_PATH,    /* the same; in a case file, relative to that file */
+} OptionType;
+
+/* A problem key changes the answer, its accuracy or the work. */
+typedef enum { KEY_TUNING, KEY_PROBLEM } KeyKind;
+
+typedef struct {
+    const char *name;
+    OptionType type;
+    KeyKind kind;
+    size_t offset;        /* in the settings struct */
+    const char *fallback; /* the default, as a user would type it; NULL leaves it unset */
+    double low, high;     /* inclusive bounds of a number */
+    const char *choices;  /* "double|mixed" */
+    const char *tasks;    /* "evolve|forces": the tasks that use it; NULL for all */
+    const char *help;
+} Option;
+
+typedef struct {
+    const Option *option;
+    void *value;
+    bool in_case_file;
+    bool on_command_line;
+} Setting;
+
+typedef struct {
+    Setting *list;
+    int count;
+} Settings;
+
+/* Adds a table, which ends in an entry with no name, and sets its members of `values` to their
+ * defaults. */
+void settings_add(Settings *settings, const Option *table, void *values);
+void settings_destroy(Settings *settings);
+
+/* In any letter case, with _ for -. An unknown name is an error that suggests the nearest. */
+Status settings_find(const Settings *settings, const char *name, Setting **setting);
+
+Status setting_parse(Setting *setting, const char *text);
+bool setting_applies(const Setting *setting, const char *task);
+
+/* The effective values for a task: all, or the problem keys alone. */
+json_t *settings_to_json(const Settings *settings, const char *task, bool problem_only);
+
+/* What a case's hash covers: the problem keys that its file states, and any others that are not at
+ * their default. So a key added in a later release leaves old hashes as they are. */
+json_t *settings_identity(const Settings *settings);

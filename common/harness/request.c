@@ -1,0 +1,244 @@
+#include "harness/request.h"
+
+#include "base/json.h"
+#include "base/memory.h"
+#include "input/lines.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#define AT(member) .offset = offsetof(CommonSettings, member)
+
+static const Option COMMON_OPTIONS[] = {
+    {"task", OPTION_TEXT, KEY_PROBLEM, AT(task), .help = "which of the tasks below to run"},
+    {"backend", OPTION_CHOICE, AT(backend), "auto", .choices = "auto|cpu|gpu",
+     .help = "auto takes the GPU, or the CPU where there is none"},
+    {"variant", OPTION_TEXT, AT(variant), .help = "which implementation of the main kernel"},
+    {"repeat", OPTION_INTEGER, AT(repeat), "1", 1, 1e5,
+     .help = "timed repetitions; six or more give an interval"},
+    {"warmup", OPTION_INTEGER, AT(warmup), "0", 0, 1e5, .help = "untimed repetitions before them"},
+    {"threads", OPTION_INTEGER, AT(threads), NULL, 1, 4096,
+     .help = "for each rank; else OMP_NUM_THREADS, else the cores that the rank has"},
+    {"device-mpi", OPTION_CHOICE, AT(device_mpi), "auto", .choices = "auto|off",
+     .help = "off stages messages in host memory even if MPI can take device memory"},
+    {"output", OPTION_PATH, AT(output), .help = "the HDF5 result; else a new name in this folder"},
+    {"overwrite", OPTION_FLAG, AT(overwrite), .help = "let outputs replace existing files"},
+    {"fields", OPTION_FLAG, AT(fields), .help = "also store the computed fields in the result"},
+    {"limits-cache", OPTION_PATH, AT(limits_cache),
+     .help = "the folder of measured limits; else ~/.cache/assay"},
+    {"json", OPTION_FLAG, AT(json), .help = "print the summary as JSON, in place of the table"},
+    {"dry-run", OPTION_FLAG, AT(dry_run), .help = "print the layout, memory and work, and stop"},
+    {"ranks", OPTION_INTEGER, AT(ranks), NULL, 1, 1e8,
+     .help = "the ranks that a dry run plans for"},
+    {"inject-fault", OPTION_FLAG, AT(inject_fault),
+     .help = "corrupt one element of the output, to show that the run then fails"},
+    {0},
+};
+
+typedef struct {
+    Setting *setting;
+    const char *value;
+} Assignment;
+
+typedef struct {
+    const char *positional;
+    Assignment *assignments;
+    int count;
+} Arguments;
+
+static bool is_option(const char *word)
+{
+    return strncmp(word, "--", 2) == 0;
+}
+
+/* "--key value", "--key=value" or "--flag". Moves `*word` to the last word that it uses. */
+static Status scan_option(Request *request, char ***word, Assignment *assignment)
+{
+    const char *text = **word + 2;
+    const size_t length = strcspn(text, "=");
+    char *name = memory_printf("%.*s", (int)length, text);
+    const Status status = settings_find(&request->settings, name, &assignment->setting);
+
+    free(name);
+    TRY(status);
+    if (text[length] == '=') {
+        assignment->value = text + length + 1;
+    } else if (assignment->setting->option->type == OPTION_FLAG) {
+        assignment->value = "true";
+    } else if ((*word)[1] == NULL || is_option((*word)[1])) {
+        return FAIL(STATUS_BAD_INPUT, "--%s needs a value", assignment->setting->option->name);
+    } else {
+        assignment->value = *++*word;
+    }
+    return STATUS_OK;
+}
+
+static Status scan(Request *request, char **words, Arguments *arguments)
+{
+    for (char **word = words; *word != NULL && request->ask == ASK_RUN; word++) {
+        if (strcmp(*word, "--help") == 0 || strcmp(*word, "-h") == 0) {
+            request->ask = ASK_HELP;
+        } else if (strcmp(*word, "--version") == 0) {
+            request->ask = ASK_VERSION;
+        } else if (is_option(*word)) {
+            TRY(scan_option(request, &word, &arguments->assignments[arguments->count++]));
+        } else if (**word == '-') {
+            return FAIL(STATUS_BAD_INPUT, "unknown option '%s'; options begin with two dashes",
+                        *word);
+        } else if (arguments->positional != NULL) {
+            return FAIL(STATUS_BAD_INPUT, "give one case or file, not both '%s' and '%s'",
+                        arguments->positional, *word);
+        } else {
+            arguments->positional = *word;
+        }
+    }
+    return STATUS_OK;
+}
+
+static Status load_case_or_file(Request *request)
+{
+    const App *app = request->app;
+    const char *name = request->based_on;
+    char *path = case_find(app->name, name);
+    Setting *setting = NULL;
+    Status status = STATUS_OK;
+
+    if (path != NULL || text_ends_with(name, ".ini")) {
+        status = case_read(path != NULL ? path : name, &request->settings, &request->from);
+    } else if (app->file_option != NULL && access(name, F_OK) == 0) {
+        TRY(settings_find(&request->settings, app->file_option, &setting));
+        status = setting_parse(setting, name);
+    } else {
+        char *cases = case_list(app->name);
+        status = FAIL(STATUS_BAD_INPUT, "'%s' is neither a case (%s) nor %s", name, cases,
+                      app->file_option != NULL ? "a file that exists" : "a case file (.ini)");
+        free(cases);
+    }
+    free(path);
+    return status;
+}
+
+static void replace_text(char **text, const char *with)
+{
+    free(*text);
+    *text = memory_printf("%s", with);
+}
+
+static Status choose_workload(Request *request)
+{
+    const char *task = request->common.task;
+
+    for (const Workload *const *each = request->app->workloads; *each != NULL; each++) {
+        if (task == NULL || strcasecmp(task, (*each)->name) == 0) {
+            request->workload = *each;
+            replace_text(&request->common.task, (*each)->name);
+            return STATUS_OK;
+        }
+    }
+    return FAIL(STATUS_BAD_INPUT, "unknown task '%s'; --help lists them", task);
+}
+
+/* A key that would be ignored is a mistake. A case's own keys may lapse when --task is changed. */
+static Status refuse_unused(const Request *request)
+{
+    const bool task_changed = request->settings.list[0].on_command_line;
+
+    for (int k = 0; k < request->settings.count; k++) {
+        const Setting *setting = &request->settings.list[k];
+        if ((setting->on_command_line || (setting->in_case_file && !task_changed)) &&
+            !setting_applies(setting, request->common.task)) {
+            return FAIL(STATUS_BAD_INPUT, "%s belongs to the task %s, not to %s",
+                        setting->option->name, setting->option->tasks, request->common.task);
+        }
+    }
+    return STATUS_OK;
+}
+
+static Status identify(Request *request, Label *hash)
+{
+    TRY(choose_workload(request));
+
+    json_t *identity = settings_identity(&request->settings);
+    *hash = json_fingerprint(identity);
+    json_decref(identity);
+    return STATUS_OK;
+}
+
+/* `--input FILE` means the same as a FILE argument, and does not start from the default case. */
+static const char *starting_point(const App *app, const Arguments *arguments)
+{
+    for (int k = 0; k < arguments->count && arguments->positional == NULL; k++) {
+        const Assignment *assignment = &arguments->assignments[k];
+        if (app->file_option != NULL &&
+            strcmp(assignment->setting->option->name, app->file_option) == 0) {
+            return assignment->value;
+        }
+    }
+    return arguments->positional != NULL ? arguments->positional : app->default_case;
+}
+
+static Status apply(Request *request, const Arguments *arguments)
+{
+    const Case *from = &request->from;
+    Label stated;
+
+    request->based_on = starting_point(request->app, arguments);
+    TRY(load_case_or_file(request));
+    TRY(identify(request, &stated));
+    for (int k = 0; k < arguments->count; k++) {
+        arguments->assignments[k].setting->on_command_line = true;
+        TRY(setting_parse(arguments->assignments[k].setting, arguments->assignments[k].value));
+    }
+    TRY(identify(request, &request->hash));
+
+    request->as_stated =
+        from->name != NULL &&
+        strcasecmp(request->hash.text, from->hash != NULL ? from->hash : stated.text) == 0;
+    request->frozen = request->as_stated && from->hash != NULL && from->version > 0;
+    return refuse_unused(request);
+}
+
+Status request_parse(Request *request, const App *app, int argc, char **argv)
+{
+    Arguments arguments = {.assignments = memory_small((size_t)argc, sizeof(Assignment))};
+
+    *request = (Request){.app = app, .app_settings = memory_small(1, app->settings_size)};
+    settings_add(&request->settings, COMMON_OPTIONS, &request->common);
+    settings_add(&request->settings, app->options, request->app_settings);
+
+    Status status = scan(request, argv + 1, &arguments);
+    if (status == STATUS_OK && request->ask == ASK_RUN) {
+        status = apply(request, &arguments);
+    }
+    free(arguments.assignments);
+    return status;
+}
+
+void request_destroy(Request *request)
+{
+    settings_destroy(&request->settings);
+    case_destroy(&request->from);
+    free(request->app_settings);
+}
+
+Status request_variant(Request *request, Backend backend, const Variant **variant)
+{
+    const char *wanted = request->common.variant;
+    char names[MESSAGE_SIZE / 2] = "";
+
+    *variant = NULL;
+    for (const Variant *each = request->workload->variants; each->name != NULL; each++) {
+        if (each->backend == backend) {
+            snprintf(names + strlen(names), sizeof names - strlen(names), " %s", each->name);
+            *variant = wanted == NULL || strcasecmp(wanted, each->name) == 0 ? each : *variant;
+        }
+    }
+    if (*variant == NULL) {
+        return FAIL(STATUS_BAD_INPUT, "the %s back end has no variant '%s'; it has:%s",
+                    backend_name(backend), wanted != NULL ? wanted : "", names);
+    }
+    replace_text(&request->common.variant, (*variant)->name);
+    return STATUS_OK;
+}

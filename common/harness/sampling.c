@@ -1,0 +1,151 @@
+#include "harness/sampling.h"
+
+#include "base/json.h"
+#include "base/memory.h"
+#include "timing/energy.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+Status job_abort_if_alone(Job *job, Status status)
+{
+    if (status == STATUS_CANNOT_RUN && job->team->size > 1) {
+        progress_clear(&job->progress);
+        team_abort(job->team, status);
+    }
+    return status;
+}
+
+Status job_corrupt(const Job *job, double *element)
+{
+    double value = 0;
+
+    TRY(device_copy_now(job->device, &value, element, sizeof value));
+    value += copysign(1 + fabs(value), value);
+    return device_copy_now(job->device, element, &value, sizeof value);
+}
+
+static Status repeat_once(Job *job, const Workload *workload, bool timed, double *seconds,
+                          double *work)
+{
+    TRY(workload->reset(job));
+    TRY(device_wait(job->device));
+    team_barrier(job->team);
+    if (timed) {
+        phases_start_sample(job->phases);
+    }
+
+    const double start = wall_seconds();
+    TRY(workload->run(job, work));
+    TRY(device_wait(job->device));
+    *seconds = wall_seconds() - start;
+
+    if (timed) {
+        phases_stop_sample(job->phases);
+    }
+    return STATUS_OK;
+}
+
+static void watch_gpu(GpuReading *worst, const Monitor *monitor, bool first)
+{
+    const GpuReading reading = monitor_read(monitor);
+    const unsigned long long throttle_bits = worst->throttle_bits | reading.throttle_bits;
+
+    if (first || reading.processor_hertz < worst->processor_hertz) {
+        *worst = reading;
+    }
+    worst->throttle_bits = throttle_bits;
+}
+
+static Status repeat_all(Samples *samples, Job *job, const Workload *workload,
+                         const Monitor *monitor)
+{
+    const int repeat = (int)job->common->repeat;
+    EnergyMeter meter = {
+        .gpu = monitor,
+        .needs_gpu = job->machine->backend == BACKEND_GPU && job->machine->leads_sharers,
+        .rapl_folder = job->team->node_rank == 0 ? RAPL_FOLDER : NULL,
+    };
+
+    for (int k = 0; k < job->common->warmup; k++) {
+        progress_stage(&job->progress, "warm-up %d of %d", k + 1, (int)job->common->warmup);
+        TRY(repeat_once(job, workload, false, &samples->seconds[0], &samples->work));
+    }
+    energy_start(&meter, wall_seconds());
+    for (int k = 0; k < repeat; k++) {
+        progress_stage(&job->progress, "repetition %d of %d", k + 1, repeat);
+        TRY(repeat_once(job, workload, true, &samples->seconds[k], &samples->work));
+        watch_gpu(&samples->gpu, monitor, k == 0);
+        energy_poll(&meter, wall_seconds());
+        TRY(workload->checksum(job, &samples->checksums[k]));
+    }
+    samples->energy = energy_stop(&meter, wall_seconds(), job->team, repeat);
+    return STATUS_OK;
+}
+
+Status samples_take(Samples *samples, Job *job, const Workload *workload)
+{
+    const bool gpu = job->machine->backend == BACKEND_GPU;
+    Monitor *monitor = gpu ? monitor_open(job->machine->gpu.uuid) : NULL;
+
+    samples->seconds = memory_small((size_t)job->common->repeat, sizeof(double));
+    samples->checksums = memory_small((size_t)job->common->repeat, sizeof(double));
+    const Status status = repeat_all(samples, job, workload, monitor);
+    monitor_close(monitor);
+    return job_abort_if_alone(job, status);
+}
+
+static Status check_repetitions(const Samples *samples, Job *job, const Workload *workload)
+{
+    Check check = {.name = "repetitions",
+                   .reason = "each repetition's checksum against that of the verified output"};
+    double verified = NAN;
+
+    TRY(workload->checksum(job, &verified));
+    for (int k = 0; k < job->common->repeat; k++) {
+        check_compare(&check, samples->checksums[k], verified,
+                      (Tolerance){.relative = workload->checksum_tolerance});
+    }
+    report_check(&job->report, check);
+    return STATUS_OK;
+}
+
+static void check_stored_values(Report *report, json_t *expected)
+{
+    const char *value = NULL;
+    const json_t *stored = NULL;
+
+    json_object_foreach (expected, value, stored) {
+        char *name = memory_printf("stored_%s", value);
+        report_compare(report, name, json_text_at(stored, "source"),
+                       json_number_at(report->values, value), json_number_at(stored, "value"),
+                       (Tolerance){json_number_at(stored, "atol"), json_number_at(stored, "rtol")});
+        free(name);
+    }
+}
+
+static Status verify_all(const Samples *samples, Job *job, const Request *request)
+{
+    progress_stage(&job->progress, "verifying");
+    if (job->common->inject_fault && job->team->rank == 0) {
+        TRY(request->workload->corrupt(job));
+    }
+    TRY(request->workload->verify(job));
+    TRY(check_repetitions(samples, job, request->workload));
+    if (request->as_stated) {
+        check_stored_values(&job->report, request->from.expected);
+    }
+    return STATUS_OK;
+}
+
+Status samples_verify(const Samples *samples, Job *job, const Request *request)
+{
+    return job_abort_if_alone(job, verify_all(samples, job, request));
+}
+
+void samples_destroy(Samples *samples)
+{
+    free(samples->seconds);
+    free(samples->checksums);
+    json_decref(samples->energy);
+}

@@ -1,0 +1,22 @@
+/* A line of a table, split into its fields. */
+#pragma once
+
+#include "input/lines.h"
+
+enum { MOST_FIELDS = 64 };
+
+typedef struct {
+    bool comment; /* it began with #, % or ! */
+    int count;
+    int numbers; /* how many of the fields are */
+    char *text[MOST_FIELDS];
+    bool is_number[MOST_FIELDS];
+    double value[MOST_FIELDS];
+} Row;
+
+/* Fields are parted by semicolons, else by tabs or spaces, else by commas. Quotes, a comment at the
+ * end and empty fields at the ends are dropped. In place. */
+void row_split(char *line, Row *row);
+
+/* The finite number in a field, or an error that says what is wrong with it. */
+Status row_number(const Lines *lines, const Row *row, int field, double *value);

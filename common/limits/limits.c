@@ -1,0 +1,225 @@
+#include "limits/limits.h"
+
+#include "base/json.h"
+#include "base/memory.h"
+#include "base/platform.h"
+#include "output/file.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { SAMPLES = 3, MIB = 1 << 20 };
+
+static double smallest_of_all(const Team *team, double value)
+{
+    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MIN, team->all);
+    return value;
+}
+
+ProbeSizes limits_standard_sizes(const Machine *machine)
+{
+    const Team *team = machine->team;
+    const bool gpu = machine->backend == BACKEND_GPU;
+    /* Twice the cache in each array, so that next to nothing is read from it. */
+    const double cache_mib = -smallest_of_all(team, -machine->placement.cache_bytes) / MIB;
+    ProbeSizes sizes = {
+        .copy_mib = gpu ? 1024 : (int64_t)fmax(256, 2 * cache_mib),
+        .copy_passes = gpu ? 20 : 4,
+        .fma_gflop = gpu ? 500 : 8,
+        .dgemm_order = gpu ? 8192 : 2048,
+        .transfer_mib = 256,
+        .message_mib = 16,
+        .round_trips = 1000,
+    };
+
+    /* Verification keeps a copy on the host, so both memories bound the sizes. */
+    double room = platform_free_memory() / team->node_size;
+    if (gpu && machine->device != NULL) {
+        room = fmin(room, machine->gpu.free_bytes / machine->sharers);
+    }
+    room = smallest_of_all(team, room);
+    const double sharers = smallest_of_all(team, machine->sharers);
+    while (sizes.copy_mib > 16 && 6.0 * (double)sizes.copy_mib * MIB / sharers > room) {
+        sizes.copy_mib /= 2;
+    }
+    while (sizes.dgemm_order > 256 &&
+           12 * sizeof(double) * pow((double)sizes.dgemm_order, 2) > room) {
+        sizes.dgemm_order /= 2;
+    }
+    return sizes;
+}
+
+json_t *limits_to_json(const Limits *limits)
+{
+    json_t *object = json_object();
+
+    for (int limit = 0; limit < LIMIT_COUNT; limit++) {
+        json_object_set_new(object, limit_probes[limit]->name,
+                            json_number_or_null(limits->rate[limit]));
+    }
+    json_object_set_new(object, "date", json_string(limits->date.text));
+    return object;
+}
+
+/* ---- The cache: a small file for each rank, so that many jobs can write to it at once */
+
+static char *cache_folder(const char *chosen)
+{
+    const char *xdg = getenv("XDG_CACHE_HOME");
+    const char *home = getenv("HOME");
+
+    if (chosen != NULL) {
+        return memory_printf("%s", chosen);
+    }
+    if (xdg != NULL && xdg[0] != '\0') {
+        return memory_printf("%s/assay", xdg);
+    }
+    return memory_printf("%s/.cache/assay", home != NULL ? home : ".");
+}
+
+/* Whatever changes the limits of a rank. */
+static json_t *cache_key(const Machine *machine)
+{
+    const bool gpu = machine->backend == BACKEND_GPU;
+
+    return json_pack("{so ss so si si si si ss}", "host", json_text_or_null(machine->team->host),
+                     "backend", backend_name(machine->backend), "device",
+                     json_text_or_null(gpu ? machine->gpu.uuid : machine->placement.cpu),
+                     "node_rank", machine->team->node_rank, "node_ranks", machine->team->node_size,
+                     "sharers", machine->sharers, "threads", gpu ? 0 : machine->placement.threads,
+                     "build", ASSAY_CPU_BUILD);
+}
+
+static char *cache_path(const char *folder, const json_t *key)
+{
+    return memory_printf("%s/limits-%s.json", folder, json_fingerprint(key).text);
+}
+
+static bool load(const Machine *machine, const char *cache, Limits *limits)
+{
+    char *folder = cache_folder(cache);
+    json_t *key = cache_key(machine);
+    char *path = cache_path(folder, key);
+    json_t *entry = json_load_file(path, 0, NULL);
+    bool whole = true;
+
+    for (int limit = 0; limit < LIMIT_COUNT; limit++) {
+        limits->rate[limit] = json_number_at(entry, limit_probes[limit]->name);
+        whole = whole && limits->rate[limit] > 0;
+    }
+    snprintf(limits->date.text, sizeof limits->date.text, "%.20s", json_text_at(entry, "date"));
+    json_decref(entry);
+    json_decref(key);
+    free(path);
+    free(folder);
+    return whole;
+}
+
+/* Whether this worked shows when the file is made. */
+static void make_folders(char *folder)
+{
+    for (char *slash = strchr(folder, '/'); slash != NULL; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(folder, 0777);
+        *slash = '/';
+    }
+    mkdir(folder, 0777);
+}
+
+Status limits_store(const Machine *machine, const char *cache, const Limits *limits)
+{
+    char *folder = cache_folder(cache);
+    json_t *key = cache_key(machine);
+    char *path = cache_path(folder, key);
+    json_t *entry = limits_to_json(limits);
+    OutputFile file;
+
+    json_object_set_new(entry, "for", key);
+    make_folders(folder);
+    Status status = output_begin(&file, path, true);
+    if (status == STATUS_OK && json_dump_file(entry, file.temporary, JSON_INDENT(2)) != 0) {
+        status = FAIL(STATUS_CANNOT_RUN, "cannot write %s", path);
+    }
+    status = output_finish(&file, status);
+    json_decref(entry);
+    free(path);
+    free(folder);
+    return status;
+}
+
+/* ---- Measuring */
+
+const ProbeKernels *limits_tuned_kernels(Backend backend)
+{
+#if ASSAY_HAVE_GPU
+    if (backend == BACKEND_GPU) {
+        return &probe_kernels_gpu_tuned;
+    }
+#endif
+    (void)backend;
+    return &probe_kernels_cpu_tuned;
+}
+
+static void run_or_abort(Probe *probe, Phases *phases)
+{
+    probe_reset(probe);
+    const Status status = probe_run(probe, phases);
+    if (status != STATUS_OK) {
+        team_abort(probe->machine->team, status);
+    }
+}
+
+static Status verify(const Probe *probe)
+{
+    Check check;
+
+    TRY(probe_verify(probe, &check));
+    if (!check_passed(&check)) {
+        return FAIL(STATUS_WRONG_ANSWER,
+                    "the %s probe gave a wrong answer (error %.2g, tolerance %.2g): suspect the "
+                    "hardware or its libraries",
+                    check.name, check.error, check.tolerance);
+    }
+    return STATUS_OK;
+}
+
+static Status measure(Probe *probe, double *rate)
+{
+    const Team *team = probe->machine->team;
+
+    TRY(team_agree(team, probe_create(probe)));
+    Phases *phases = phases_create(probe->machine->device, SAMPLES);
+    run_or_abort(probe, phases);
+    for (int sample = 0; sample < SAMPLES; sample++) {
+        phases_start_sample(phases);
+        run_or_abort(probe, phases);
+        phases_stop_sample(phases);
+    }
+    *rate = probe_rate(probe, phases);
+    phases_destroy(phases);
+    return team_agree(team, verify(probe));
+}
+
+Status limits_obtain(const Machine *machine, const char *cache, Progress *progress, Limits *limits)
+{
+    if (team_all(machine->team, load(machine, cache, limits))) {
+        return STATUS_OK;
+    }
+    const ProbeSizes sizes = limits_standard_sizes(machine);
+    for (int limit = 0; limit < LIMIT_COUNT; limit++) {
+        Probe probe = {.kind = limit_probes[limit],
+                       .machine = machine,
+                       .kernels = limits_tuned_kernels(machine->backend),
+                       .sizes = sizes};
+        progress_stage(progress, "measuring this machine's limits: %s", probe.kind->name);
+        const Status status = measure(&probe, &limits->rate[limit]);
+        probe_destroy(&probe);
+        TRY(status);
+    }
+    limits->date = units_now(ISO_8601);
+    /* A home folder that cannot be written only means measuring again next time. */
+    (void)limits_store(machine, cache, limits);
+    return STATUS_OK;
+}

@@ -1,0 +1,165 @@
+#include "output/h5.h"
+
+void h5_start(void)
+{
+    /* After a failed close, as on a full disk, HDF5 1.10 crashes in its own exit handler. */
+    H5dont_atexit();
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+}
+
+/* HDF5's identifiers and statuses are both negative on failure. */
+static hid_t checked(H5File *file, hid_t result)
+{
+    file->failed = file->failed || result < 0;
+    return result;
+}
+
+H5File h5_create_together(const Team *team, const OutputFile *output)
+{
+    H5File file = {.output = output, .team = team};
+    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+
+    checked(&file, H5Pset_fapl_mpio(access, team->all, MPI_INFO_NULL));
+    file.id = checked(&file, H5Fcreate(output->temporary, H5F_ACC_TRUNC, H5P_DEFAULT, access));
+    H5Pclose(access);
+    return file;
+}
+
+H5File h5_open_alone(const OutputFile *output, bool fresh)
+{
+    H5File file = {.output = output};
+    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+
+    /* Nobody else knows the temporary name, and many parallel file systems have no locks. */
+    checked(&file, H5Pset_file_locking(access, false, true));
+    file.id =
+        checked(&file, fresh ? H5Fcreate(output->temporary, H5F_ACC_TRUNC, H5P_DEFAULT, access)
+                             : H5Fopen(output->temporary, H5F_ACC_RDWR, access));
+    H5Pclose(access);
+    return file;
+}
+
+Status h5_close(H5File *file)
+{
+    checked(file, H5Fclose(file->id));
+    if (file->failed) {
+        return FAIL(STATUS_CANNOT_RUN, "cannot write %s; is its disk full, or over quota?",
+                    file->output->path);
+    }
+    return STATUS_OK;
+}
+
+static hid_t with_parents(void)
+{
+    const hid_t links = H5Pcreate(H5P_LINK_CREATE);
+
+    H5Pset_create_intermediate_group(links, 1);
+    return links;
+}
+
+void h5_group(H5File *file, const char *path)
+{
+    const hid_t links = with_parents();
+
+    checked(file, H5Gclose(H5Gcreate2(file->id, path, links, H5P_DEFAULT, H5P_DEFAULT)));
+    H5Pclose(links);
+}
+
+void h5_attribute(H5File *file, const char *object, const char *name, hid_t type, int count,
+                  const void *values)
+{
+    const hsize_t length = (hsize_t)count;
+    const hid_t space = count == 0 ? H5Screate(H5S_SCALAR) : H5Screate_simple(1, &length, NULL);
+    const hid_t attribute = H5Acreate_by_name(file->id, object, name, type, space, H5P_DEFAULT,
+                                              H5P_DEFAULT, H5P_DEFAULT);
+
+    checked(file, H5Awrite(attribute, type, values));
+    H5Aclose(attribute);
+    H5Sclose(space);
+}
+
+/* Of variable length, so that h5py gives a str. HDF5 cannot write those in parallel. */
+static hid_t text_type(void)
+{
+    const hid_t type = H5Tcopy(H5T_C_S1);
+
+    H5Tset_size(type, H5T_VARIABLE);
+    H5Tset_cset(type, H5T_CSET_UTF8);
+    return type;
+}
+
+void h5_text_attribute(H5File *file, const char *object, const char *name, const char *text)
+{
+    const hid_t type = text_type();
+
+    h5_attribute(file, object, name, type, 0, &text);
+    H5Tclose(type);
+}
+
+static hid_t create_dataset(H5File *file, const char *path, hid_t type, hid_t space)
+{
+    const hid_t links = with_parents();
+    const hid_t dataset = H5Dcreate2(file->id, path, type, space, links, H5P_DEFAULT, H5P_DEFAULT);
+
+    H5Pclose(links);
+    return checked(file, dataset);
+}
+
+void h5_text(H5File *file, const char *path, const char *text)
+{
+    const hid_t type = text_type();
+    const hid_t space = H5Screate(H5S_SCALAR);
+    const hid_t dataset = create_dataset(file, path, type, space);
+
+    checked(file, H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, &text));
+    checked(file, H5Dclose(dataset));
+    H5Sclose(space);
+    H5Tclose(type);
+}
+
+static void write_rows(H5File *file, hid_t dataset, hid_t type, int columns, Range rows,
+                       const void *data)
+{
+    const hsize_t start[2] = {(hsize_t)rows.first, 0};
+    const hsize_t count[2] = {(hsize_t)rows.count, (hsize_t)columns};
+    const hid_t in_file = H5Dget_space(dataset);
+    const hid_t in_memory = H5Screate_simple(2, count, NULL);
+    const hid_t transfer = H5Pcreate(H5P_DATASET_XFER);
+
+    if (rows.count > 0) {
+        checked(file, H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start, NULL, count, NULL));
+    } else {
+        H5Sselect_none(in_file);
+        H5Sselect_none(in_memory);
+    }
+    if (file->team != NULL) {
+        checked(file, H5Pset_dxpl_mpio(transfer, H5FD_MPIO_COLLECTIVE));
+    }
+    checked(file, H5Dwrite(dataset, type, in_memory, in_file, transfer, data));
+    H5Pclose(transfer);
+    H5Sclose(in_memory);
+    H5Sclose(in_file);
+}
+
+void h5_table(H5File *file, const char *path, hid_t type, int64_t total_rows, int columns,
+              Range rows, const void *data)
+{
+    const hsize_t extent[2] = {(hsize_t)total_rows, (hsize_t)columns};
+    const hid_t space = H5Screate_simple(columns == 0 ? 1 : 2, extent, NULL);
+    const hid_t dataset = create_dataset(file, path, type, space);
+    const int width = columns > 0 ? columns : 1;
+    const int64_t row_bytes = width * (int64_t)H5Tget_size(type);
+
+    /* MPI-IO counts in 32 bits, and every rank must make the same number of calls. */
+    int64_t pieces = divide_up(rows.count * row_bytes, LONGEST_MESSAGE);
+    if (file->team != NULL) {
+        MPI_Allreduce(MPI_IN_PLACE, &pieces, 1, MPI_INT64_T, MPI_MAX, file->team->all);
+    }
+    for (int64_t piece = 0; piece < pieces; piece++) {
+        const Range part = range_part(rows.count, pieces, piece);
+        write_rows(file, dataset, type, width, (Range){rows.first + part.first, part.count},
+                   (const char *)data + part.first * row_bytes);
+    }
+    checked(file, H5Dclose(dataset));
+    H5Sclose(space);
+}

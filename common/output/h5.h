@@ -1,0 +1,39 @@
+/* Writing HDF5. The first failure marks the file, and h5_close() reports it. */
+#pragma once
+
+#include "base/inline.h"
+#include "output/file.h"
+
+#include <hdf5.h>
+
+typedef struct {
+    hid_t id;
+    const OutputFile *output;
+    const Team *team; /* NULL if one rank has the file */
+    bool failed;
+} H5File;
+
+/* Once, before MPI starts. */
+void h5_start(void);
+
+/* For all ranks to write at once. Collective, as is every call on the file that it gives. */
+H5File h5_create_together(const Team *team, const OutputFile *output);
+
+/* For this rank alone: a new file, or one that has been written together and closed. */
+H5File h5_open_alone(const OutputFile *output, bool fresh);
+
+Status h5_close(H5File *file);
+
+/* Paths are absolute, and the groups above them are made as needed. */
+void h5_group(H5File *file, const char *path);
+
+/* A count of 0 makes a scalar. */
+void h5_attribute(H5File *file, const char *object, const char *name, hid_t type, int count,
+                  const void *values);
+void h5_text_attribute(H5File *file, const char *object, const char *name, const char *text);
+
+void h5_text(H5File *file, const char *path, const char *text);
+
+/* A table of `total_rows`, of which this rank has `rows` in `data`. No columns makes a vector. */
+void h5_table(H5File *file, const char *path, hid_t type, int64_t total_rows, int columns,
+              Range rows, const void *data);

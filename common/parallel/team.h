@@ -1,0 +1,49 @@
+/* The ranks of a run, and the few things that they do together on host data. */
+#pragma once
+
+#include "base/status.h"
+
+#include <jansson.h>
+#include <mpi.h>
+#include <stdbool.h>
+
+typedef struct {
+    MPI_Comm all;
+    int rank;
+    int size;
+    MPI_Comm node; /* the ranks that share this one's memory */
+    int node_rank;
+    int node_size;
+    int nodes;
+    char host[MPI_MAX_PROCESSOR_NAME];
+} Team;
+
+/* MPI counts in 32 bits, so anything longer travels in pieces of this many bytes. */
+enum { LONGEST_MESSAGE = 1 << 30 };
+
+/* Starts and ends MPI. MPI's own errors are fatal, so its calls need no checks. */
+Team team_start(int *argc, char ***argv);
+void team_finish(Team *team);
+
+/* For a failure that the other ranks cannot know of: prints it, with this rank's name, and ends
+ * all. */
+_Noreturn void team_abort(const Team *team, Status status);
+
+/* The rest are collective. */
+
+/* Gives every rank the status and message of the first one that failed. */
+Status team_agree(const Team *team, Status status);
+
+void team_barrier(const Team *team);
+bool team_all(const Team *team, bool condition);
+double team_sum(const Team *team, double value);
+
+/* From rank 0. */
+void team_broadcast(const Team *team, void *data, size_t bytes);
+void team_broadcast_text(const Team *team, char **text);
+
+/* On rank 0, an array of every rank's value; NULL elsewhere. Takes over `mine`. */
+json_t *team_gather(const Team *team, json_t *mine);
+
+/* On every rank, a new array of the `bytes` that each rank of `group` gave. */
+void *team_collect(MPI_Comm group, const void *mine, int bytes);

@@ -1,0 +1,28 @@
+/* The one comparison that every check in the suite goes through. */
+#pragma once
+
+#include <stdbool.h>
+
+typedef struct {
+    double absolute;
+    double relative;
+} Tolerance;
+
+/* Any number of comparisons, of which the worst is kept. Set the first two members only. */
+typedef struct {
+    const char *name;
+    const char *reason; /* what is compared, and why the tolerance is what it is */
+    double error;
+    double tolerance;
+    double severity; /* error over tolerance; infinite for a value that is not finite */
+    bool compared;
+} Check;
+
+/* Passes only if `value` is finite and within absolute + relative * |reference|. */
+void check_compare(Check *check, double value, double reference, Tolerance tolerance);
+
+/* Keeps the worse of the two in `check`. */
+void check_merge(Check *check, const Check *other);
+
+/* A check that compared nothing has not passed. */
+bool check_passed(const Check *check);

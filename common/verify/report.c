@@ -1,0 +1,89 @@
+#include "verify/report.h"
+
+#include "base/json.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+Report report_create(const Team *team)
+{
+    return (Report){team, json_object(), json_object(), json_array(), json_array()};
+}
+
+void report_destroy(Report *report)
+{
+    json_decref(report->values);
+    json_decref(report->units);
+    json_decref(report->checks);
+    json_decref(report->notes);
+}
+
+void report_value(Report *report, const char *name, double value)
+{
+    json_object_set_new(report->values, name, json_number_or_null(value));
+}
+
+void report_list(Report *report, const char *name, const double *values, int count)
+{
+    json_object_set_new(report->values, name, json_numbers(values, count));
+}
+
+void report_unit(Report *report, const char *name, const char *unit)
+{
+    json_object_set_new(report->units, name, json_string(unit));
+}
+
+void report_note(Report *report, const char *format, ...)
+{
+    char note[MESSAGE_SIZE];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(note, sizeof note, format, arguments);
+    va_end(arguments);
+    json_array_append_new(report->notes, json_text_or_null(note));
+}
+
+void report_check(Report *report, Check check)
+{
+    Check *ranks = team_collect(report->team->all, &check, sizeof check);
+    Check worst = {0};
+    int worst_rank = 0;
+
+    for (int rank = 0; rank < report->team->size; rank++) {
+        if (ranks[rank].compared && (!worst.compared || ranks[rank].severity > worst.severity)) {
+            worst = ranks[rank];
+            worst_rank = rank;
+        }
+    }
+    free(ranks);
+    json_array_append_new(report->checks,
+                          json_pack("{so so so sb si so}", "name", json_text_or_null(check.name),
+                                    "error", json_number_or_null(worst.error), "tolerance",
+                                    json_number_or_null(worst.tolerance), "passed",
+                                    check_passed(&worst), "rank", worst_rank, "reason",
+                                    json_text_or_null(check.reason)));
+}
+
+void report_compare(Report *report, const char *name, const char *reason, double value,
+                    double reference, Tolerance tolerance)
+{
+    Check check = {.name = name, .reason = reason};
+
+    check_compare(&check, value, reference, tolerance);
+    report_check(report, check);
+}
+
+bool report_verified(const Report *report)
+{
+    size_t index = 0;
+    const json_t *check = NULL;
+
+    json_array_foreach (report->checks, index, check) {
+        if (!json_is_true(json_object_get(check, "passed"))) {
+            return false;
+        }
+    }
+    return json_array_size(report->checks) > 0;
+}

@@ -1,0 +1,31 @@
+/* What a run has to say: its physical answers, its checks, and notes for the user. */
+#pragma once
+
+#include "parallel/team.h"
+#include "verify/check.h"
+
+typedef struct {
+    const Team *team;
+    json_t *values;
+    json_t *units; /* of the values that have one */
+    json_t *checks;
+    json_t *notes;
+} Report;
+
+Report report_create(const Team *team);
+void report_destroy(Report *report);
+
+void report_value(Report *report, const char *name, double value);
+void report_list(Report *report, const char *name, const double *values, int count);
+void report_unit(Report *report, const char *name, const char *unit);
+void report_note(Report *report, const char *format, ...) PRINTF_LIKE(2);
+
+/* Records the worst comparison of any rank. Collective. */
+void report_check(Report *report, Check check);
+
+/* A check of one value, the same on every rank. Collective. */
+void report_compare(Report *report, const char *name, const char *reason, double value,
+                    double reference, Tolerance tolerance);
+
+/* There are checks, and all have passed. */
+bool report_verified(const Report *report);
