@@ -1,0 +1,69 @@
+/* The tuned force sum as kernels of its own, for large blocks and for several ranks. */
+#include "split.cuh"
+
+namespace nbody {
+namespace {
+
+template <class M>
+__global__ void __launch_bounds__(Shape<M>::threads, 1)
+    sum_tasks(Cluster cluster, Block block, Range part, Tiling tiling, double *sums)
+{
+    __shared__ Workspace<M> shared;
+
+    run_task(cluster, block, make_task<M>(cluster, part, tiling, (int)blockIdx.x, sums), shared,
+             [&](int64_t j) { return load_point<M>(cluster, j); });
+}
+
+template <class M> __global__ void sum_partials(Cluster cluster, Range part, int splits, int crew)
+{
+    const int64_t sink = gpu::thread_in_grid() / crew;
+    const Force<M> force =
+        add_partials<M>(cluster.partials, smaller(sink, part.count - 1), splits, crew);
+
+    if (sink < part.count && threadIdx.x % crew == 0) {
+        for (int word = 0; word < M::force_words; word++) {
+            cluster.forces[(part.first + sink) * M::force_words + word] = force.word[word];
+        }
+    }
+}
+
+template <class M>
+void launch_tiled(Device *device, const Cluster *cluster, Block block, Range part, Tiling tiling)
+{
+    const int crew = crew_size(tiling.splits);
+    double *sums =
+        tiling.splits > 1 ? cluster->partials : cluster->forces + part.first * M::force_words;
+
+    gpu::launch(device, "forces", sum_tasks<M>, count_tasks<M>(part.count, tiling),
+                Shape<M>::threads, *cluster, block, part, tiling, sums);
+    if (tiling.splits > 1) {
+        gpu::launch_each(device, "adding forces", sum_partials<M>, part.count * crew, *cluster,
+                         part, (int)tiling.splits, crew);
+    }
+}
+
+/* Whole waves of thread blocks need no splitting; what is left over is split to fill one more. */
+template <class M>
+void launch_split(Device *device, const Cluster *cluster, Block block, Range part)
+{
+    const GridShape grid = Shape<M>::grid(device_processors(device));
+    const int64_t left =
+        part.count % ((int64_t)grid.blocks * grid.warp_size * grid.sinks_per_thread);
+    const int64_t whole = part.count - left;
+
+    launch_tiled<M>(device, cluster, block, {part.first, whole}, {gpu::warp_size, 1});
+    if (left > 0) {
+        launch_tiled<M>(device, cluster, block, {part.first + whole, left},
+                        tiling_choose(grid, left, cluster->sources.count, cluster->partial_slots));
+    }
+}
+
+} // namespace
+
+void forces_split(Device *device, const Cluster *cluster, Block block, Range part)
+{
+    with_method(cluster,
+                [&](auto method) { launch_split<decltype(method)>(device, cluster, block, part); });
+}
+
+} // namespace nbody

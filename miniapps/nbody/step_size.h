@@ -1,0 +1,83 @@
+/* How long a particle's next step may be. */
+#pragma once
+
+#include "cluster.h"
+
+#include <float.h>
+#include <math.h>
+
+SHARED_INLINE double length_of(const double v[3])
+{
+    return sqrt(v[0] * v[0] + v[1] * v[1] + v[2] * v[2]);
+}
+
+/* Pulls can cancel, but their potentials cannot: M / R^2 is about potential^2 / M. */
+SHARED_INLINE double typical_acceleration(const Cluster *cluster, double potential)
+{
+    return potential * potential * cluster->inverse_total_mass;
+}
+
+/* The criteria are proportional to a power of |a|, so a body with none would never move. */
+SHARED_INLINE double floored_acceleration(const Cluster *cluster, const double *force)
+{
+    return fmax(length_of(force + word_of(0, 0)),
+                1e-3 * typical_acceleration(cluster, force[POTENTIAL]));
+}
+
+/* The first step is eta/2 |a| / |a'|. That is infinite in a system at rest, so it is also kept to
+ * sqrt(eta)/4 of (m / |a|^3)^(1/4): the free-fall time if all the pull came from the lightest body.
+ * Returns a level, which is past the deepest if no step is short enough. */
+SHARED_INLINE int first_level(const Cluster *cluster, const double *force)
+{
+    const double acceleration = floored_acceleration(cluster, force);
+    const double jerk = length_of(force + word_of(1, 0));
+    const double pull = fmax(acceleration, typical_acceleration(cluster, force[POTENTIAL]));
+    const double fall = sqrt(cluster->eta * sqrt(cluster->lightest_mass / pull) / pull) / 4;
+    int level = cluster->highest_level;
+
+    for (; level <= DEEPEST_LEVEL; level++) {
+        const double step = cluster->tick * (double)level_ticks(level);
+        if (step * jerk <= cluster->eta / 2 * acceleration && !(step > fall)) {
+            break;
+        }
+    }
+    return level;
+}
+
+/* A generous bound on the rounding error of an acceleration: from the arithmetic of the pairs, and
+ * from the last bit of the positions times the tidal field, which is about |a''| / |a|. */
+SHARED_INLINE double acceleration_noise(const Cluster *cluster, int order, const double *force,
+                                        const double position[3])
+{
+    const double pull =
+        length_of(force + word_of(0, 0)) + typical_acceleration(cluster, force[POTENTIAL]);
+    const double tide = order == 6 && pull > 0 ? length_of(force + word_of(2, 0)) / pull : 0;
+
+    return cluster->mixed ? 2 * FLT_EPSILON * (pull + FLT_EPSILON * tide * length_of(position))
+                          : 2 * DBL_EPSILON * (pull + tide * length_of(position));
+}
+
+/* With A_k = |a^(k-1)| |a^(k+1)| + |a^(k)|^2, the step is sqrt(eta) (A_1 / A_(p-2))^(1 / (2p - 6))
+ * for order p: Aarseth's criterion for 4, and that of Nitadori and Makino (2008) for 6.
+ *
+ * size[k] is |a^(k)| H^k, for H half of the step just taken. A step may double, where the time is
+ * a multiple of the new one, or shrink by any power of two. */
+SHARED_INLINE int next_level(const Cluster *cluster, int order, const double size[6], int level,
+                             Block block)
+{
+    const double eta = cluster->eta;
+    const double halving = order == 4 ? 4 : 64; /* of step^(2p - 6) */
+    const double allowed =
+        (order == 4 ? eta : eta * eta * eta) * (size[0] * size[2] + size[1] * size[1]);
+    double asked =
+        halving * (size[order - 3] * size[order - 1] + size[order - 2] * size[order - 2]);
+
+    if (level > block.level && level > cluster->highest_level) {
+        asked *= halving;
+        level--;
+    }
+    for (; level <= DEEPEST_LEVEL && asked > allowed; level++) {
+        asked /= halving;
+    }
+    return level;
+}

@@ -1,0 +1,257 @@
+/* The mini-app proper: integrate the cluster to t-end. */
+#include "fields.h"
+#include "reference.h"
+
+#include <float.h>
+#include <math.h>
+
+static const double MOST_ERAS = 1e12;
+
+static Status plan_times(Job *job)
+{
+    NbodySettings *settings = job->settings;
+    Problem *problem = job->state;
+    const double start = problem->particles.time;
+
+    if (isnan(settings->t_end)) {
+        settings->t_end = start + 1;
+    } else if (settings->t_end == 0 && start > 0) {
+        settings->t_end = start;
+    }
+    if (settings->t_end < start) {
+        return FAIL(STATUS_BAD_INPUT,
+                    "%s is at t = %g, which is past t-end = %g; t-end is a time, not a duration",
+                    settings->input, start, settings->t_end);
+    }
+    /* The longest step shrinks to divide the span, so all particles end together at any t-end. */
+    const double eras = ceil((settings->t_end - start) / settings->dt_max);
+    if (eras > MOST_ERAS) {
+        return FAIL(STATUS_BAD_INPUT,
+                    "t-end is %.2g steps of dt-max away, and the limit is %.2g; raise dt-max", eras,
+                    MOST_ERAS);
+    }
+    problem->eras = (int64_t)eras;
+    return STATUS_OK;
+}
+
+static Status plan(Job *job, Plan *plan)
+{
+    const NbodySettings *settings = job->settings;
+    const Problem *problem = job->state;
+
+    if (settings->snapshot != NULL && !job->common->dry_run) {
+        if (output_same_path(settings->snapshot, job->common->output)) {
+            return FAIL(STATUS_BAD_INPUT, "snapshot and output both name %s; choose two names",
+                        settings->snapshot);
+        }
+        TRY(particles_check_snapshot(job->team, settings->snapshot, job->common->overwrite));
+    }
+    TRY(problem_plan(job, plan));
+    TRY(plan_times(job));
+
+    const Cluster *cluster = &problem->integrator.cluster;
+    const double all_pairs = (double)(cluster->count - 1) * (double)cluster->massive;
+    snprintf(plan->work, PLAN_TEXT,
+             "%.3g pairs for each step of all particles; at least %lld such steps, "
+             "and in a cluster some tens of times more",
+             all_pairs, (long long)problem->eras);
+    return STATUS_OK;
+}
+
+static double span_of(const Job *job)
+{
+    return ((const NbodySettings *)job->settings)->t_end -
+           ((const Problem *)job->state)->particles.time;
+}
+
+static Status setup(Job *job)
+{
+    Problem *problem = job->state;
+    const double dt_max = ((const NbodySettings *)job->settings)->dt_max;
+
+    TRY(problem_setup(job, problem->eras > 0 ? span_of(job) / (double)problem->eras : dt_max));
+    TRY(job_abort_if_alone(job, integrator_evaluate(&problem->integrator)));
+    TRY(problem_download(job));
+    problem->initial_potential =
+        reference_potential_energy(&problem->integrator.cluster, problem->initial, problem->forces);
+    return STATUS_OK;
+}
+
+static Status reset(Job *job)
+{
+    Problem *problem = job->state;
+    return integrator_load(&problem->integrator, problem->initial);
+}
+
+static Status run(Job *job, double *pairs)
+{
+    Problem *problem = job->state;
+    Integrator *integrator = &problem->integrator;
+    const double era_length = integrator->cluster.tick * (double)ERA_TICKS;
+
+    TRY(integrator_start(integrator));
+    for (int64_t era = 0; era < problem->eras; era++) {
+        const double era_start = problem->particles.time + (double)era * era_length;
+        TRY(problem_check_fault(job, era_start));
+        while (integrator->now < ERA_TICKS) {
+            TRY(integrator_advance(integrator, ERA_TICKS));
+            TRY(problem_check_fault(job, era_start));
+            progress_update(&job->progress,
+                            ((double)era + (double)integrator->now / (double)ERA_TICKS) /
+                                (double)problem->eras);
+        }
+        integrator->now = 0;
+    }
+    *pairs = integrator_pairs(integrator);
+    return STATUS_OK;
+}
+
+static Status corrupt(Job *job)
+{
+    const Cluster *cluster = &((const Problem *)job->state)->integrator.cluster;
+    return job_corrupt(job, motion_row(cluster, POSITION, 0) + cluster->massive / 2);
+}
+
+/* ---- Verification */
+
+/* The error of an orbit goes as eta^2 and grows with the number of orbits, of some 100 steps each.
+ * No run that loses a hundredth of its energy is right. */
+static double drift_tolerance(const Job *job)
+{
+    const NbodySettings *settings = job->settings;
+    const Integrator *integrator = &((const Problem *)job->state)->integrator;
+    const double orbits = (double)integrator->steps / (double)integrator->cluster.count / 100;
+    const double rounding = 64 * (integrator->cluster.mixed ? FLT_EPSILON : 1e3 * DBL_EPSILON);
+
+    return !isnan(settings->energy_tolerance)
+               ? settings->energy_tolerance
+               : fmin(0.01, (pow(settings->eta, 2) + rounding) * (1 + orbits));
+}
+
+/* Block steps conserve momentum no better than energy, so one tolerance serves both. */
+static void check_centre_of_mass(Job *job, const Totals *start, const Totals *end,
+                                 double energy_scale)
+{
+    const double span = span_of(job);
+    const double momentum_scale = sqrt(2 * start->mass * energy_scale) + DBL_MIN;
+    const double moment_scale = momentum_scale * span + 1e-4 * start->moment_scale + DBL_MIN;
+    const Tolerance tolerance = {.absolute = drift_tolerance(job)};
+    Check check = {
+        .name = "centre_of_mass",
+        .reason =
+            "it keeps its momentum and moves in a straight line, within the energy's tolerance"};
+
+    for (int axis = 0; axis < 3; axis++) {
+        check_compare(&check, end->momentum[axis] / momentum_scale,
+                      start->momentum[axis] / momentum_scale, tolerance);
+        check_compare(&check, end->moment[axis] / moment_scale,
+                      (start->moment[axis] + span * start->momentum[axis]) / moment_scale,
+                      tolerance);
+    }
+    report_check(&job->report, check);
+}
+
+/* The acceleration that a particle took from its last step was found at predicted positions, which
+ * are off by the predictor's error. A wrong position, even a massless one's, is off by far more. */
+static void check_last_steps(Job *job)
+{
+    const Problem *problem = job->state;
+    const Cluster *cluster = &problem->integrator.cluster;
+    const double origin[3] = {0};
+    Check check = {.name = "last_step",
+                   .reason =
+                       "every particle's last acceleration against that at its final position; "
+                       "the predictor errs by about eta^2, and the tolerance is eta"};
+
+    for (int64_t i = 0; i < cluster->count; i++) {
+        const double *force = problem->forces + i * force_words(cluster->order);
+        const double *fresh = force + word_of(0, 0);
+        const double pull = reference_distance(fresh, origin) +
+                            pow(force[POTENTIAL], 2) * cluster->inverse_total_mass + DBL_MIN;
+        check_compare(&check,
+                      reference_distance(fresh, problem->final[i].motion[ACCELERATION]) / pull, 0,
+                      (Tolerance){.absolute = fmax(cluster->eta, 1e-3)});
+    }
+    report_check(&job->report, check);
+}
+
+static Status verify(Job *job)
+{
+    Problem *problem = job->state;
+    Integrator *integrator = &problem->integrator;
+    const Cluster *cluster = &integrator->cluster;
+    Report *report = &job->report;
+
+    TRY(integrator_evaluate(integrator));
+    TRY(problem_download(job));
+
+    const Totals start = reference_totals(problem->initial, cluster->count);
+    const Totals end = reference_totals(problem->final, cluster->count);
+    const double energy = start.kinetic + problem->initial_potential;
+    const double drift =
+        end.kinetic + reference_potential_energy(cluster, problem->final, problem->forces) - energy;
+    /* The energy itself may be zero. */
+    const double energy_scale = start.kinetic - problem->initial_potential + DBL_MIN;
+
+    report_value(report, "kinetic_energy", start.kinetic);
+    report_value(report, "potential_energy", problem->initial_potential);
+    report_value(report, "energy_error", fabs(drift / (energy != 0 ? energy : energy_scale)));
+    report_value(report, "final_kinetic_energy", end.kinetic);
+    report_value(report, "block_steps", (double)integrator->blocks);
+    report_value(report, "particle_steps", (double)integrator->steps);
+
+    report_compare(
+        report, "energy",
+        "its drift over K + |W|, against energy-tolerance, or else eta^2 for each orbit; "
+        "a smaller eta is more accurate",
+        drift / energy_scale, 0, (Tolerance){.absolute = drift_tolerance(job)});
+    check_centre_of_mass(job, &start, &end, energy_scale);
+    check_last_steps(job);
+    reference_check_forces(report, cluster, problem->final, problem->forces);
+    return STATUS_OK;
+}
+
+/* A snapshot cannot say that it is wrong, so a failed run keeps its particles in the result
+ * instead. So does a run whose snapshot cannot be written. */
+static Status write_particles(Job *job, Result *result)
+{
+    const NbodySettings *settings = job->settings;
+    Problem *problem = job->state;
+    bool saved = false;
+    Status status = STATUS_OK;
+
+    fields_adopt_final(problem);
+    problem->particles.time = settings->t_end;
+    if (settings->snapshot != NULL && report_verified(&job->report)) {
+        status = particles_write_snapshot(&problem->particles, job->team, settings->snapshot,
+                                          job->common->overwrite);
+        saved = status == STATUS_OK;
+    }
+    if (settings->snapshot != NULL && !saved) {
+        report_note(
+            &job->report,
+            "no snapshot was written; the final particles are in the result, under /fields");
+    } else if (!job->common->fields) {
+        return STATUS_OK;
+    }
+    TRY(fields_write(problem, result));
+    return status;
+}
+
+const Workload task_evolve = {
+    .name = "evolve",
+    .about = "integrate to t-end on individual block steps",
+    .figure = "pair interactions",
+    .unit = "pair/s",
+    .variants = nbody_variants,
+    .plan = plan,
+    .setup = setup,
+    .reset = reset,
+    .run = run,
+    .checksum = problem_checksum,
+    .checksum_tolerance = NBODY_CHECKSUM_TOLERANCE,
+    .corrupt = corrupt,
+    .verify = verify,
+    .write = write_particles,
+    .destroy = problem_destroy,
+};
