@@ -1,0 +1,127 @@
+"""Runs the built programs as a user would. ASSAY_BIN and ASSAY_MPIEXEC say where they are."""
+
+import functools
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+BIN = Path(os.environ.get("ASSAY_BIN", ROOT / "build" / "bin"))
+MPIEXEC = os.environ.get("ASSAY_MPIEXEC", "mpiexec")
+
+# Let Open MPI 4 and 5 start more ranks than there are cores, and run in a container as root.
+LAUNCH_ENVIRONMENT = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_odls_base_sigkill_timeout": "0",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+}
+
+
+def refuse_constant(name):
+    raise ValueError(f"{name} is not JSON")
+
+
+@dataclass
+class Outcome:
+    status: int
+    stdout: str
+    stderr: str
+
+    @property
+    def summary(self):
+        return json.loads(self.stdout, parse_constant=refuse_constant)
+
+    @property
+    def failed_checks(self):
+        return {check["name"] for check in self.summary["checks"] if not check["passed"]}
+
+
+class Program:
+    """One mini-app, on one back end, in a folder of its own."""
+
+    def __init__(self, name, folder, cache, backend):
+        self.path = BIN / f"assay-{name}"
+        self.folder = folder
+        self.backend = backend
+        self.environment = {**os.environ, **LAUNCH_ENVIRONMENT, "XDG_CACHE_HOME": str(cache)}
+        if not self.path.exists():
+            pytest.skip(f"{self.path.name} is not built")
+
+    def command(self, *arguments, ranks=1):
+        launcher = [MPIEXEC, "-n", str(ranks)] if ranks > 1 else []
+        return [*launcher, str(self.path), "--backend", self.backend, *map(str, arguments)]
+
+    def run(self, *arguments, ranks=1, environment=None, **options):
+        done = subprocess.run(
+            self.command(*arguments, ranks=ranks),
+            cwd=self.folder,
+            env={**self.environment, **(environment or {})},
+            capture_output=True,
+            text=True,
+            errors="replace",
+            stdin=subprocess.DEVNULL,
+            timeout=300,
+            **options,
+        )
+        return Outcome(done.returncode, done.stdout, done.stderr)
+
+    def verified(self, *arguments, **options):
+        """The summary of a run that must pass."""
+        outcome = self.run(*arguments, "--json", **options)
+        assert outcome.status == 0, outcome.stderr + outcome.stdout[:6000]
+        assert outcome.summary["verified"]
+        return outcome.summary
+
+    def refused(self, *arguments, status=2, **options):
+        """The message of a run that must stop with one error."""
+        outcome = self.run(*arguments, **options)
+        errors = [line for line in outcome.stderr.splitlines() if ": error: " in line]
+        assert (outcome.status, len(errors)) == (status, 1), outcome.stderr
+        return errors[0]
+
+
+@functools.cache
+def why_no_gpu():
+    """None where there is a card, even one that does not work: that must fail, not skip."""
+    program = next(BIN.glob("assay-*"))
+    command = [program, "tiny", "--dry-run", "--json"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    return None if json.loads(done.stdout)["backend"] == "gpu" else "no GPU, or built without CUDA"
+
+
+@pytest.fixture(params=["cpu", pytest.param("gpu", marks=pytest.mark.gpu)])
+def backend(request):
+    return request.param
+
+
+@pytest.fixture(autouse=True)
+def skip_without_gpu(request):
+    if request.node.get_closest_marker("gpu") and why_no_gpu():
+        pytest.skip(why_no_gpu())
+
+
+@pytest.fixture(scope="session")
+def limits_cache():
+    """Kept with the build, so that the limits are measured once for each layout of ranks."""
+    return BIN.parent / "test-cache"
+
+
+def backend_of(request):
+    """Tests that take neither the `backend` fixture nor the gpu mark run on the CPU."""
+    return "gpu" if request.node.get_closest_marker("gpu") else "cpu"
+
+
+@pytest.fixture
+def nbody(request, tmp_path, limits_cache):
+    return Program("nbody", tmp_path, limits_cache, backend_of(request))
+
+
+@pytest.fixture
+def limits(request, tmp_path):
+    return Program("limits", tmp_path, tmp_path / "cache", backend_of(request))
