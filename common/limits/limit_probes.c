@@ -96,9 +96,10 @@ static Status dgemm_run(Probe *probe, Work *work)
 {
     const int64_t order = probe->sizes.dgemm_order;
 
-    device_dgemm(probe->machine->device, (int)order, probe->input, probe->input + order * order,
-                 probe->output);
-    *work = (Work){.flops = 2 * pow((double)order, 3), .limit = LIMIT_DGEMM};
+    for (int64_t pass = 0; pass < probe->sizes.dgemm_passes; pass++) {
+        device_dgemm(probe->machine->device, (int)order, probe->input, probe->input + order * order, probe->output);
+    }
+    *work = (Work){.flops = 2 * pow((double)order, 3) * (double)probe->sizes.dgemm_passes, .limit = LIMIT_DGEMM};
     return STATUS_OK;
 }
 
@@ -112,8 +113,8 @@ static void add_product(int64_t order, const double *matrix, const double *x, do
     }
 }
 
-/* Freivalds's check, C x = A (B x), covers every element. All terms are positive, so nothing
- * cancels, and each of the four sums is within `order` roundings. */
+/* Freivalds's check, C x = A (B x), covers every element. Each side is a sum of order^2 terms
+ * below 1, and each of the four sums is within `order` roundings. */
 static void compare_projections(int64_t order, const double *a, const double *b, const double *c,
                                 Check *check)
 {
@@ -121,16 +122,16 @@ static void compare_projections(int64_t order, const double *a, const double *b,
     double *bx = x + order;
     double *abx = bx + order;
     double *cx = abx + order;
+    const double terms = (double)order * (double)order;
 
     for (int64_t i = 0; i < order; i++) {
-        x[i] = 1 + random_uniforms(0, (uint64_t)i, 1).value[0];
+        x[i] = (1 + random_uniforms(0, (uint64_t)i, 1).value[0]) / 2;
     }
     add_product(order, b, x, bx);
     add_product(order, a, bx, abx);
     add_product(order, c, x, cx);
     for (int64_t i = 0; i < order; i++) {
-        check_compare(check, cx[i] / abx[i], 1,
-                      (Tolerance){.relative = 2 * (double)order * DBL_EPSILON});
+        check_compare(check, cx[i] / terms, abx[i] / terms, (Tolerance){.absolute = 2 * (double)order * DBL_EPSILON});
     }
     free(x);
 }

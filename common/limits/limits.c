@@ -29,6 +29,7 @@ ProbeSizes limits_standard_sizes(const Machine *machine)
         .copy_passes = gpu ? 20 : 4,
         .fma_gflop = gpu ? 500 : 8,
         .dgemm_order = gpu ? 8192 : 2048,
+        .dgemm_passes = gpu ? 12 : 1,
         .transfer_mib = 256,
         .message_mib = 16,
         .round_trips = 1000,

@@ -8,10 +8,16 @@
 #pragma omp declare reduction(worst:Check \
                               : check_merge(&omp_out, &omp_in)) initializer(omp_priv = omp_orig)
 
-/* Elements 4 quad to 4 quad + 3 of a rank's input. */
+/* Elements 4 quad to 4 quad + 3 of a rank's input. Mixed signs toggle more bits, and so draw
+ * the power that real data does. */
 static Uniforms input_quad(int rank, int64_t quad)
 {
-    return random_uniforms((uint64_t)rank, (uint64_t)quad, 0);
+    Uniforms numbers = random_uniforms((uint64_t)rank, (uint64_t)quad, 0);
+
+    for (int k = 0; k < 4; k++) {
+        numbers.value[k] = 2 * numbers.value[k] - 1;
+    }
+    return numbers;
 }
 
 static Status fill_input(Probe *probe)

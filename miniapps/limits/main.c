@@ -12,6 +12,7 @@ static const Option options[] = {
      .help = "GFLOP of FMA for each rank and precision"},
     {"dgemm-order", OPTION_INTEGER, SIZE(dgemm_order), 1, 1e6,
      .help = "of each rank's square matrices"},
+    {"dgemm-passes", OPTION_INTEGER, SIZE(dgemm_passes), 1, 1e6, .help = "products in each repetition"},
     {"transfer-mib", OPTION_INTEGER, SIZE(transfer_mib), 1, 1e6,
      .help = "MiB moved to and from each GPU, divided among its ranks"},
     {"message-mib", OPTION_INTEGER, SIZE(message_mib), 1, 1e6,

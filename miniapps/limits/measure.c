@@ -19,9 +19,9 @@ static const Variant variants[] = {
 /* Returns whether the sizes are enough to reach the limits. */
 static bool complete_sizes(ProbeSizes *sizes, ProbeSizes standard)
 {
-    int64_t *const counts[] = {&sizes->copy_mib,     &sizes->copy_passes, &sizes->dgemm_order,
+    int64_t *const counts[] = {&sizes->copy_mib,     &sizes->copy_passes, &sizes->dgemm_order, &sizes->dgemm_passes,
                                &sizes->transfer_mib, &sizes->message_mib, &sizes->round_trips};
-    const int64_t standards[] = {standard.copy_mib,     standard.copy_passes, standard.dgemm_order,
+    const int64_t standards[] = {standard.copy_mib,     standard.copy_passes, standard.dgemm_order, standard.dgemm_passes,
                                  standard.transfer_mib, standard.message_mib, standard.round_trips};
 
     for (int k = 0; k < COUNT_OF(counts); k++) {
@@ -29,7 +29,7 @@ static bool complete_sizes(ProbeSizes *sizes, ProbeSizes standard)
     }
     sizes->fma_gflop = isnan(sizes->fma_gflop) ? standard.fma_gflop : sizes->fma_gflop;
     return sizes->copy_mib >= standard.copy_mib && sizes->copy_passes >= standard.copy_passes &&
-           sizes->fma_gflop >= standard.fma_gflop && sizes->dgemm_order >= standard.dgemm_order;
+           sizes->fma_gflop >= standard.fma_gflop && sizes->dgemm_order >= standard.dgemm_order && sizes->dgemm_passes >= standard.dgemm_passes;
 }
 
 static void list_probes(Job *job, int64_t ranks)
@@ -94,7 +94,7 @@ static Status plan(Job *job, Plan *plan)
     snprintf(
         plan->work, PLAN_TEXT, "%s copied and %s for each rank",
         units_si(0x1p21 * (double)sizes->copy_mib * (double)sizes->copy_passes, "B").text,
-        units_si(2e9 * sizes->fma_gflop + 2 * pow((double)sizes->dgemm_order, 3), "flop").text);
+        units_si(2e9 * sizes->fma_gflop + 2 * pow((double)sizes->dgemm_order, 3) * (double)sizes->dgemm_passes, "flop").text);
     return STATUS_OK;
 }
 
