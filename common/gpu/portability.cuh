@@ -55,7 +55,7 @@ __device__ inline void atomic_max(int64_t *highest, int64_t value)
     atomicMax((long long *)highest, (long long)value);
 }
 
-/* One instruction of the special-function unit: good to 2^-22 in float and 2^-20 in double. */
+/* One instruction of the special-function unit: good to 2^-22 in float and 2^-19 in double. */
 __device__ inline float rsqrt_estimate(float x)
 {
     float y;
@@ -63,11 +63,13 @@ __device__ inline float rsqrt_estimate(float x)
     return y;
 }
 
-__device__ inline double rsqrt_estimate(double x)
+/* The unit gives only the upper 32 bits. The lower ones are left as those of `spare`, whose
+ * registers can then be taken over: clearing them would cost a second instruction. */
+__device__ inline double rsqrt_estimate(double x, double spare)
 {
     double y;
     asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(y) : "d"(x));
-    return y;
+    return __hiloint2double(__double2hiint(y), __double2loint(spare));
 }
 
 __device__ inline int64_t nanoseconds()

@@ -97,9 +97,11 @@ static Status dgemm_run(Probe *probe, Work *work)
     const int64_t order = probe->sizes.dgemm_order;
 
     for (int64_t pass = 0; pass < probe->sizes.dgemm_passes; pass++) {
-        device_dgemm(probe->machine->device, (int)order, probe->input, probe->input + order * order, probe->output);
+        device_dgemm(probe->machine->device, (int)order, probe->input, probe->input + order * order,
+                     probe->output);
     }
-    *work = (Work){.flops = 2 * pow((double)order, 3) * (double)probe->sizes.dgemm_passes, .limit = LIMIT_DGEMM};
+    *work = (Work){.flops = 2 * pow((double)order, 3) * (double)probe->sizes.dgemm_passes,
+                   .limit = LIMIT_DGEMM};
     return STATUS_OK;
 }
 
@@ -131,7 +133,8 @@ static void compare_projections(int64_t order, const double *a, const double *b,
     add_product(order, a, bx, abx);
     add_product(order, c, x, cx);
     for (int64_t i = 0; i < order; i++) {
-        check_compare(check, cx[i] / terms, abx[i] / terms, (Tolerance){.absolute = 2 * (double)order * DBL_EPSILON});
+        check_compare(check, cx[i] / terms, abx[i] / terms,
+                      (Tolerance){.absolute = 2 * (double)order * DBL_EPSILON});
     }
     free(x);
 }

@@ -12,7 +12,8 @@ typedef struct {
     int64_t copy_passes;
     double fma_gflop;
     int64_t dgemm_order;
-    int64_t dgemm_passes; /* a card holds its top speed for one product, then meets its power limit */
+    int64_t
+        dgemm_passes; /* a card holds its top speed for one product, then meets its power limit */
     int64_t transfer_mib;
     int64_t message_mib;
     int64_t round_trips; /* for latencies */

@@ -19,17 +19,20 @@ static const Variant variants[] = {
 /* Returns whether the sizes are enough to reach the limits. */
 static bool complete_sizes(ProbeSizes *sizes, ProbeSizes standard)
 {
-    int64_t *const counts[] = {&sizes->copy_mib,     &sizes->copy_passes, &sizes->dgemm_order, &sizes->dgemm_passes,
-                               &sizes->transfer_mib, &sizes->message_mib, &sizes->round_trips};
-    const int64_t standards[] = {standard.copy_mib,     standard.copy_passes, standard.dgemm_order, standard.dgemm_passes,
-                                 standard.transfer_mib, standard.message_mib, standard.round_trips};
+    int64_t *const counts[] = {&sizes->copy_mib,     &sizes->copy_passes,  &sizes->dgemm_order,
+                               &sizes->dgemm_passes, &sizes->transfer_mib, &sizes->message_mib,
+                               &sizes->round_trips};
+    const int64_t standards[] = {standard.copy_mib,     standard.copy_passes,  standard.dgemm_order,
+                                 standard.dgemm_passes, standard.transfer_mib, standard.message_mib,
+                                 standard.round_trips};
 
     for (int k = 0; k < COUNT_OF(counts); k++) {
         *counts[k] = *counts[k] > 0 ? *counts[k] : standards[k];
     }
     sizes->fma_gflop = isnan(sizes->fma_gflop) ? standard.fma_gflop : sizes->fma_gflop;
     return sizes->copy_mib >= standard.copy_mib && sizes->copy_passes >= standard.copy_passes &&
-           sizes->fma_gflop >= standard.fma_gflop && sizes->dgemm_order >= standard.dgemm_order && sizes->dgemm_passes >= standard.dgemm_passes;
+           sizes->fma_gflop >= standard.fma_gflop && sizes->dgemm_order >= standard.dgemm_order &&
+           sizes->dgemm_passes >= standard.dgemm_passes;
 }
 
 static void list_probes(Job *job, int64_t ranks)
@@ -91,10 +94,12 @@ static Status plan(Job *job, Plan *plan)
              job->machine->backend == BACKEND_GPU ? "GPU" : "CPU");
     snprintf(plan->decomposition, PLAN_TEXT,
              "all ranks run each probe at once; a value is the slowest rank's");
-    snprintf(
-        plan->work, PLAN_TEXT, "%s copied and %s for each rank",
-        units_si(0x1p21 * (double)sizes->copy_mib * (double)sizes->copy_passes, "B").text,
-        units_si(2e9 * sizes->fma_gflop + 2 * pow((double)sizes->dgemm_order, 3) * (double)sizes->dgemm_passes, "flop").text);
+    snprintf(plan->work, PLAN_TEXT, "%s copied and %s for each rank",
+             units_si(0x1p21 * (double)sizes->copy_mib * (double)sizes->copy_passes, "B").text,
+             units_si(2e9 * sizes->fma_gflop +
+                          2 * pow((double)sizes->dgemm_order, 3) * (double)sizes->dgemm_passes,
+                      "flop")
+                 .text);
     return STATUS_OK;
 }
 

@@ -4,4 +4,4 @@ assay_add_miniapp(nbody
     task_evolve.c task_forces.c task_small_blocks.c
     cpu/forces_plain.c cpu/forces_tuned.c cpu/steps.c
   GPU_SOURCES
-    gpu/forces_simple.cu gpu/forces_split.cu gpu/small_blocks.cu gpu/steps.cu)
+    gpu/forces_simple.cu gpu/forces_split.cu gpu/neighbourhood.cu gpu/small_blocks.cu gpu/steps.cu)

@@ -11,18 +11,15 @@
  *     NAMED(name)    a name for this type's functions
  *     PAIR_INLINE    their qualifiers
  *     PAIR_SCALE     1 or 3
- *     NAMED(inverse_root)(s, counts)
- *                    sqrt(PAIR_SCALE / s), or exactly 0 for a pair that does not count
+ *     NAMED(inverse_root)(s, spare, counts)
+ *                    sqrt(PAIR_SCALE / s), or exactly 0 for a pair that does not count;
+ *                    `spare` is a number that is no longer needed, and may be ignored
  * A scale of 3 saves the multiplication in 3 alpha. It leaves a factor of sqrt(3) in the
  * potential, and of 3 sqrt(3) in the rest. */
 
-PAIR_INLINE Real NAMED(add_dot)(Real sum, const Real a[3], const Real b[3])
-{
-    return sum + a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
-PAIR_INLINE void NAMED(add_pair)(int order, const Real *sink, const Real *source, Real eps2,
-                                 Mask counts, Real *force)
+/* `low_parts` makes the separation double-single. */
+PAIR_INLINE void NAMED(add_pair)(int order, bool low_parts, const Real *sink, const Real *source,
+                                 Real eps2, Mask counts, Real *force)
 {
     Real d[3][3];
 
@@ -32,12 +29,13 @@ PAIR_INLINE void NAMED(add_pair)(int order, const Real *sink, const Real *source
         for (int k = 0; k < order / 2; k++) {
             d[k][axis] = source[word_of(k, axis)] - sink[word_of(k, axis)];
         }
-        if (sizeof(Scalar) == sizeof(float)) {
+        if (low_parts) {
             d[0][axis] += source[word_of(order / 2, axis)] - sink[word_of(order / 2, axis)];
         }
     }
 
-    const Real y = NAMED(inverse_root)(NAMED(add_dot)(eps2, d[0], d[0]), counts);
+    const Real partial = eps2 + d[0][0] * d[0][0] + d[0][1] * d[0][1];
+    const Real y = NAMED(inverse_root)(partial + d[0][2] * d[0][2], partial, counts);
     const Real y2 = y * y;
     const Real m_y = source[MASS] * y;
     const Real m_y3 = m_y * y2;
@@ -56,8 +54,9 @@ PAIR_INLINE void NAMED(add_pair)(int order, const Real *sink, const Real *source
     if (order == 6) {
         const Real u_u = d[1][0] * d[1][0] + d[1][1] * d[1][1] + d[1][2] * d[1][2];
         const Real six_alpha = three_alpha + three_alpha;
-        const Real three_beta = three_over_s * NAMED(add_dot)(u_u, d[0], d[2]) +
-                                three_alpha * three_alpha * (Scalar)(1.0 / 3);
+        const Real three_beta =
+            three_over_s * (u_u + d[0][0] * d[2][0] + d[0][1] * d[2][1] + d[0][2] * d[2][2]) +
+            three_alpha * three_alpha * (Scalar)(1.0 / 3);
         UNROLL
         for (int axis = 0; axis < 3; axis++) {
             force[word_of(2, axis)] +=

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "encounters.h"
+#include "reference.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -126,22 +127,23 @@ static void arrange_bodies(Problem *problem)
 
 static void weigh(Cluster *cluster, const Body *bodies)
 {
-    double mass = 0;
+    const Totals totals = reference_totals(bodies, cluster->massive);
+    const double inverse_mass = totals.mass > 0 ? 1 / totals.mass : 0;
+    double centre[3];
     double lightest = INFINITY;
 
+    for (int axis = 0; axis < 3; axis++) {
+        centre[axis] = totals.moment[axis] * inverse_mass;
+        cluster->frame_velocity[axis] = totals.momentum[axis] * inverse_mass;
+    }
     for (int64_t i = 0; i < cluster->massive; i++) {
-        mass += bodies[i].mass;
         lightest = fmin(lightest, bodies[i].mass);
+        cluster->radius +=
+            bodies[i].mass * inverse_mass * reference_distance(bodies[i].motion[POSITION], centre);
     }
-    cluster->inverse_total_mass = mass > 0 ? 1 / mass : 0;
+    cluster->inverse_total_mass = inverse_mass;
     /* A speck of dust should not set everyone's first step. */
-    cluster->lightest_mass = fmax(lightest, 1e-12 * mass);
-    for (int64_t i = 0; i < cluster->massive; i++) {
-        for (int axis = 0; axis < 3; axis++) {
-            cluster->frame_velocity[axis] +=
-                bodies[i].mass / mass * bodies[i].motion[VELOCITY][axis];
-        }
-    }
+    cluster->lightest_mass = fmax(lightest, 1e-12 * totals.mass);
 }
 
 static Status set_up_alone(Job *job, double era)

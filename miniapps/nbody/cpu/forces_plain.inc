@@ -1,7 +1,8 @@
 /* The plain CPU kernel, for one type of number: a thread takes a sink, and adds up its sources. */
 
-static inline Real NAMED(inverse_root)(Real s, bool counts)
+static inline Real NAMED(inverse_root)(Real s, Real spare, bool counts)
 {
+    (void)spare;
     return counts ? 1 / (Real)sqrt((double)s) : 0;
 }
 
@@ -28,7 +29,7 @@ SHARED_INLINE void NAMED(force_on_sink)(const Cluster *cluster, int order, Block
             source[word] = points[word * cluster->source_stride + j];
         }
         NAMED(add_pair)
-        (order, sink, source, (Real)cluster->eps2, cluster->sources.first + j != i, term);
+        (order, mixed, sink, source, (Real)cluster->eps2, cluster->sources.first + j != i, term);
         for (int word = 0; word < force_words(order); word++) {
             force[word] += term[word];
         }

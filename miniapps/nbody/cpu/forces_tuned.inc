@@ -1,8 +1,9 @@
 /* The tuned CPU kernel, for one type of number. The lanes of a vector hold different sources, so
  * they are full however small the block is. */
 
-static inline Real NAMED(inverse_root)(Real s, Mask counts)
+static inline Real NAMED(inverse_root)(Real s, Real spare, Mask counts)
 {
+    (void)spare;
     return (Real)((Mask)RSQRT(s) & counts);
 }
 
@@ -39,7 +40,7 @@ SHARED_INLINE void NAMED(add_tile)(const Cluster *cluster, int order, const doub
             memcpy(&source[word], points + word * cluster->source_stride + j, sizeof(Real));
         }
         const Mask counts = (index != self_in_tile) & (index < (int32_t)tile.count);
-        NAMED(add_pair)(order, sink, source, eps2, counts, sum);
+        NAMED(add_pair)(order, mixed, sink, source, eps2, counts, sum);
     }
     UNROLL
     for (int word = 0; word < force_words(order); word++) {

@@ -15,12 +15,12 @@ __device__ void add_source(Force<M> &force, const Point<M> &sink, const Point<M>
 
     if constexpr (M::mixed) {
         Real term[M::force_words] = {};
-        add_pair(M::order, sink.word, source.word, (Real)eps2, counts, term);
+        add_pair(M::order, M::mixed, sink.word, source.word, (Real)eps2, counts, term);
         for (int word = 0; word < M::force_words; word++) {
             force.word[word] += term[word];
         }
     } else {
-        add_pair(M::order, sink.word, source.word, eps2, counts, force.word);
+        add_pair(M::order, M::mixed, sink.word, source.word, eps2, counts, force.word);
     }
 }
 

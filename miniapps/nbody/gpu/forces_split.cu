@@ -1,17 +1,17 @@
 /* The tuned force sum as kernels of its own, for large blocks and for several ranks. */
-#include "split.cuh"
+#include "neighbourhood.cuh"
 
 namespace nbody {
 namespace {
 
-template <class M>
+template <class M, class Frame>
 __global__ void __launch_bounds__(Shape<M>::threads, 1)
-    sum_tasks(Cluster cluster, Block block, Range part, Tiling tiling, double *sums)
+    sum_tasks(Cluster cluster, Block block, Batch batch)
 {
     __shared__ Workspace<M> shared;
 
-    run_task(cluster, block, make_task<M>(cluster, part, tiling, (int)blockIdx.x, sums), shared,
-             [&](int64_t j) { return load_point<M>(cluster, j); });
+    run_task<M, Frame>(cluster, block, make_task<M>(cluster, batch, (int)blockIdx.x), shared,
+                       [&](int64_t j) { return load_point<M>(cluster, j); });
 }
 
 template <class M> __global__ void sum_partials(Cluster cluster, Range part, int splits, int crew)
@@ -27,19 +27,36 @@ template <class M> __global__ void sum_partials(Cluster cluster, Range part, int
     }
 }
 
-template <class M>
-void launch_tiled(Device *device, const Cluster *cluster, Block block, Range part, Tiling tiling)
+template <class M, class Frame>
+void launch_batch(Device *device, const Cluster *cluster, Block block, Range part, Tiling tiling,
+                  const int64_t *order)
 {
     const int crew = crew_size(tiling.splits);
-    double *sums =
-        tiling.splits > 1 ? cluster->partials : cluster->forces + part.first * M::force_words;
+    const Batch batch = {part, tiling, order,
+                         tiling.splits > 1 ? cluster->partials
+                                           : cluster->forces + part.first * M::force_words};
 
-    gpu::launch(device, "forces", sum_tasks<M>, count_tasks<M>(part.count, tiling),
-                Shape<M>::threads, *cluster, block, part, tiling, sums);
+    gpu::launch(device, "forces", sum_tasks<M, Frame>, count_tasks<M>(batch), Shape<M>::threads,
+                *cluster, block, batch);
     if (tiling.splits > 1) {
         gpu::launch_each(device, "adding forces", sum_partials<M>, part.count * crew, *cluster,
                          part, (int)tiling.splits, crew);
     }
+}
+
+template <class M>
+void launch_whole_waves(Device *device, const Cluster *cluster, Block block, Range part)
+{
+    const Tiling unsplit = {gpu::warp_size, 1};
+
+    if constexpr (M::mixed) {
+        if (part.count >= least_for_neighbourhoods) {
+            launch_batch<M, Neighbourhood>(device, cluster, block, part, unsplit,
+                                           order_by_position(device, cluster, part));
+            return;
+        }
+    }
+    launch_batch<M, GlobalFrame>(device, cluster, block, part, unsplit, nullptr);
 }
 
 /* Whole waves of thread blocks need no splitting; what is left over is split to fill one more. */
@@ -51,10 +68,11 @@ void launch_split(Device *device, const Cluster *cluster, Block block, Range par
         part.count % ((int64_t)grid.blocks * grid.warp_size * grid.sinks_per_thread);
     const int64_t whole = part.count - left;
 
-    launch_tiled<M>(device, cluster, block, {part.first, whole}, {gpu::warp_size, 1});
+    launch_whole_waves<M>(device, cluster, block, {part.first, whole});
     if (left > 0) {
-        launch_tiled<M>(device, cluster, block, {part.first + whole, left},
-                        tiling_choose(grid, left, cluster->sources.count, cluster->partial_slots));
+        launch_batch<M, GlobalFrame>(
+            device, cluster, block, {part.first + whole, left},
+            tiling_choose(grid, left, cluster->sources.count, cluster->partial_slots), nullptr);
     }
 }
 

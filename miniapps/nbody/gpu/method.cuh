@@ -23,14 +23,14 @@ constexpr double sqrt3 = 1.7320508075688772;
 
 /* sqrt(3 / s): an estimate y, times the series of sqrt(3 / (1 - e)) in its defect e = 1 - s y^2.
  * Five FP64 instructions, where rsqrt() also spends some on special cases. */
-__device__ __forceinline__ double inverse_root(double s, bool counts)
+__device__ __forceinline__ double inverse_root(double s, double spare, bool counts)
 {
-    const double y = counts ? gpu::rsqrt_estimate(s) : 0.0;
+    const double y = counts ? gpu::rsqrt_estimate(s, spare) : 0.0;
     const double e = 1 - s * (y * y);
     return y * (sqrt3 + e * (sqrt3 / 2 + e * (3 * sqrt3 / 8)));
 }
 
-__device__ __forceinline__ float inverse_root(float s, bool counts)
+__device__ __forceinline__ float inverse_root(float s, float /* spare */, bool counts)
 {
     return counts ? gpu::rsqrt_estimate(s) : 0.0F;
 }

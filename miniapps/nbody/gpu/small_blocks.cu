@@ -24,12 +24,12 @@ template <class M>
 __device__ __forceinline__ void sum_forces(const Cluster &cluster, Block block, Tiling tiling,
                                            Workspace<M> &shared)
 {
-    const int tasks = (int)count_tasks<M>(block.count, tiling);
+    const Batch batch = {{0, block.count}, tiling, nullptr, cluster.partials};
+    const int tasks = (int)count_tasks<M>(batch);
 
     for (int number = blockIdx.x; number < tasks; number += gridDim.x) {
-        run_task(cluster, block,
-                 make_task<M>(cluster, {0, block.count}, tiling, number, cluster.partials), shared,
-                 [&](int64_t j) { return predict<M>(cluster, j, block); });
+        run_task<M, GlobalFrame>(cluster, block, make_task<M>(cluster, batch, number), shared,
+                                 [&](int64_t j) { return predict<M>(cluster, j, block); });
     }
 }
 
