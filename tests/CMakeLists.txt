@@ -1,1 +1,50 @@
+pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
+if(NOT CMOCKA_FOUND)
+  message(FATAL_ERROR "The tests need cmocka. Install it, or configure with -DASSAY_TESTS=OFF.")
+endif()
 
+function(add_unit_program name library)
+  add_executable(test_${name} unit/test_${name}.c)
+  target_link_libraries(test_${name} PRIVATE ${library} PkgConfig::CMOCKA)
+  # cmocka hands every test a state, which these do not use.
+  target_compile_options(test_${name} PRIVATE -Wno-unused-parameter)
+endfunction()
+
+function(add_unit_test name library)
+  if(TARGET ${library})
+    add_unit_program(${name} ${library})
+    add_test(NAME unit-${name} COMMAND test_${name})
+  endif()
+endfunction()
+
+add_unit_test(check assay_common)
+add_unit_test(timing assay_common)
+add_unit_test(doctor assay_limits)
+add_unit_test(schedule assay_nbody)
+add_unit_program(exchange assay_parallel)
+
+# Let Open MPI 4 and 5 start more ranks than there are cores, and run in a container as root.
+set(environment
+  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+  ASSAY_BIN=${PROJECT_BINARY_DIR}/bin ASSAY_MPIEXEC=${MPIEXEC_EXECUTABLE})
+set(cpu_marks "not gpu")
+set(gpu_marks "gpu")
+
+foreach(backend cpu gpu)
+  set(names)
+  foreach(ranks 1 3)
+    add_test(NAME ${backend}-exchange-${ranks}
+      COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:test_exchange> ${backend})
+    list(APPEND names ${backend}-exchange-${ranks})
+  endforeach()
+  set_tests_properties(${names} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 120)
+
+  add_test(NAME ${backend}-programs COMMAND python3 -m pytest -q -m ${${backend}_marks}
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${backend}-programs PROPERTIES TIMEOUT 1500)
+  set_tests_properties(${names} ${backend}-programs PROPERTIES ENVIRONMENT "${environment}" LABELS ${backend})
+endforeach()
+
+# pytest's last line, where it has run nothing.
+set_tests_properties(gpu-programs PROPERTIES SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped, [0-9]+ deselected")

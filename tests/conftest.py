@@ -66,7 +66,7 @@ class Program:
             text=True,
             errors="replace",
             stdin=subprocess.DEVNULL,
-            timeout=300,
+            timeout=120,
             **options,
         )
         return Outcome(done.returncode, done.stdout, done.stderr)

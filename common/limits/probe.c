@@ -5,8 +5,8 @@
 
 #include <stdlib.h>
 
-#pragma omp declare reduction(worst:Check \
-                              : check_merge(&omp_out, &omp_in)) initializer(omp_priv = omp_orig)
+#pragma omp declare reduction(worst:Check : check_merge(&omp_out, &omp_in)) \
+    initializer(omp_priv = omp_orig)
 
 /* Elements 4 quad to 4 quad + 3 of a rank's input. Mixed signs toggle more bits, and so draw
  * the power that real data does. */

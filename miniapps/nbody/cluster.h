@@ -45,7 +45,7 @@ typedef struct {
     double eta;
     double tick;       /* in time units */
     int highest_level; /* no step is longer than this level's */
-    double inverse_total_mass;
+    double total_mass;
     double lightest_mass;
     double radius;            /* the mean distance of the mass from its centre, at the start */
     double frame_velocity[3]; /* of the centre of mass; taken off before rounding to float */

@@ -78,13 +78,13 @@ SHARED_INLINE void correct_sixth(double d[6], const double f[3], double H, doubl
 
 /* The sizes that next_level() takes. The interpolated ones magnify the error of the acceleration,
  * the more so the shorter the step; left in, that error would drive the step down without end. */
-SHARED_INLINE void derivative_sizes(const Cluster *cluster, int order, const double *force,
-                                    const double position[3], double H, double scaled[3][6],
-                                    double size[6])
+SHARED_INLINE void derivative_sizes(const Cluster *cluster, int order, Pull pull,
+                                    const double *force, const double position[3], double H,
+                                    double scaled[3][6], double size[6])
 {
-    const double noise = acceleration_noise(cluster, order, force, position);
+    const double noise = acceleration_noise(cluster, order, pull, force, position);
 
-    size[0] = floored_acceleration(cluster, force);
+    size[0] = pull.acceleration;
     size[1] = H * length_of(force + word_of(1, 0));
     if (order == 6) {
         size[2] = H * H * length_of(force + word_of(2, 0));
@@ -103,6 +103,7 @@ SHARED_INLINE int hermite_correct(const Cluster *cluster, int order, int64_t i, 
 {
     const int level = cluster->level[i];
     const double H = 0.5 * cluster->tick * (double)level_ticks(level);
+    const Pull pull = pull_on(cluster, i, force);
     double d[3][6];
     double scaled[3][6];
     double size[6];
@@ -127,7 +128,7 @@ SHARED_INLINE int hermite_correct(const Cluster *cluster, int order, int64_t i, 
         }
     }
     const double position[3] = {d[0][POSITION], d[1][POSITION], d[2][POSITION]};
-    derivative_sizes(cluster, order, force, position, H, scaled, size);
+    derivative_sizes(cluster, order, pull, force, position, H, scaled, size);
     return next_level(cluster, order, size, level, block);
 }
 
@@ -138,5 +139,5 @@ SHARED_INLINE int hermite_begin(const Cluster *cluster, int order, int64_t i, co
     for (int row = 0; row < 3 * (order / 2); row++) {
         motion_row(cluster, ACCELERATION + row / 3, row % 3)[i] = force[1 + row];
     }
-    return first_level(cluster, force);
+    return first_level(cluster, pull_on(cluster, i, force), force);
 }

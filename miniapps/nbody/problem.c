@@ -141,7 +141,7 @@ static void weigh(Cluster *cluster, const Body *bodies)
         cluster->radius +=
             bodies[i].mass * inverse_mass * reference_distance(bodies[i].motion[POSITION], centre);
     }
-    cluster->inverse_total_mass = inverse_mass;
+    cluster->total_mass = totals.mass;
     /* A speck of dust should not set everyone's first step. */
     cluster->lightest_mass = fmax(lightest, 1e-12 * totals.mass);
 }

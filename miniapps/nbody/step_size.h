@@ -11,33 +11,35 @@ SHARED_INLINE double length_of(const double v[3])
     return sqrt(v[0] * v[0] + v[1] * v[1] + v[2] * v[2]);
 }
 
-/* Pulls can cancel, but their potentials cannot: M / R^2 is about potential^2 / M. */
-SHARED_INLINE double typical_acceleration(const Cluster *cluster, double potential)
-{
-    return potential * potential * cluster->inverse_total_mass;
-}
+/* What acts on a particle. Pulls can cancel, but their potentials cannot: for the mass M of the
+ * others, potential^2 / M is the pull that they would have from one side. */
+typedef struct {
+    double typical;
+    double acceleration; /* never quite zero: the criteria go as a power of it, and would stall */
+} Pull;
 
-/* The criteria are proportional to a power of |a|, so a body with none would never move. */
-SHARED_INLINE double floored_acceleration(const Cluster *cluster, const double *force)
+SHARED_INLINE Pull pull_on(const Cluster *cluster, int64_t i, const double *force)
 {
-    return fmax(length_of(force + word_of(0, 0)),
-                1e-3 * typical_acceleration(cluster, force[POTENTIAL]));
+    const double others = fmax(cluster->total_mass - cluster->mass[i], cluster->lightest_mass);
+    const double typical = force[POTENTIAL] * force[POTENTIAL] / others;
+    const Pull pull = {typical, fmax(length_of(force + word_of(0, 0)), 1e-3 * typical)};
+    return pull;
 }
 
 /* The first step is eta/2 |a| / |a'|. That is infinite in a system at rest, so it is also kept to
  * sqrt(eta)/4 of (m / |a|^3)^(1/4): the free-fall time if all the pull came from the lightest body.
  * Returns a level, which is past the deepest if no step is short enough. */
-SHARED_INLINE int first_level(const Cluster *cluster, const double *force)
+SHARED_INLINE int first_level(const Cluster *cluster, Pull pull, const double *force)
 {
-    const double acceleration = floored_acceleration(cluster, force);
     const double jerk = length_of(force + word_of(1, 0));
-    const double pull = fmax(acceleration, typical_acceleration(cluster, force[POTENTIAL]));
-    const double fall = sqrt(cluster->eta * sqrt(cluster->lightest_mass / pull) / pull) / 4;
+    const double strongest = fmax(pull.acceleration, pull.typical);
+    const double fall =
+        sqrt(cluster->eta * sqrt(cluster->lightest_mass / strongest) / strongest) / 4;
     int level = cluster->highest_level;
 
     for (; level <= DEEPEST_LEVEL; level++) {
         const double step = cluster->tick * (double)level_ticks(level);
-        if (step * jerk <= cluster->eta / 2 * acceleration && !(step > fall)) {
+        if (step * jerk <= cluster->eta / 2 * pull.acceleration && !(step > fall)) {
             break;
         }
     }
@@ -46,15 +48,16 @@ SHARED_INLINE int first_level(const Cluster *cluster, const double *force)
 
 /* A generous bound on the rounding error of an acceleration: from the arithmetic of the pairs, and
  * from the last bit of the positions times the tidal field, which is about |a''| / |a|. */
-SHARED_INLINE double acceleration_noise(const Cluster *cluster, int order, const double *force,
-                                        const double position[3])
+SHARED_INLINE double acceleration_noise(const Cluster *cluster, int order, Pull pull,
+                                        const double *force, const double position[3])
 {
-    const double pull =
-        length_of(force + word_of(0, 0)) + typical_acceleration(cluster, force[POTENTIAL]);
-    const double tide = order == 6 && pull > 0 ? length_of(force + word_of(2, 0)) / pull : 0;
+    const double terms = pull.acceleration + pull.typical;
+    const double shift = order == 6 && terms > 0
+                             ? length_of(force + word_of(2, 0)) / terms * length_of(position)
+                             : 0;
 
-    return cluster->mixed ? 2 * FLT_EPSILON * (pull + FLT_EPSILON * tide * length_of(position))
-                          : 2 * DBL_EPSILON * (pull + tide * length_of(position));
+    return cluster->mixed ? 2 * FLT_EPSILON * (terms + FLT_EPSILON * shift)
+                          : 2 * DBL_EPSILON * (terms + shift);
 }
 
 /* With A_k = |a^(k-1)| |a^(k+1)| + |a^(k)|^2, the step is sqrt(eta) (A_1 / A_(p-2))^(1 / (2p - 6))

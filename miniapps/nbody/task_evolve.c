@@ -166,8 +166,10 @@ static void check_last_steps(Job *job)
     for (int64_t i = 0; i < cluster->count; i++) {
         const double *force = problem->forces + i * force_words(cluster->order);
         const double *fresh = force + word_of(0, 0);
-        const double pull = reference_distance(fresh, origin) +
-                            pow(force[POTENTIAL], 2) * cluster->inverse_total_mass + DBL_MIN;
+        const double others =
+            fmax(cluster->total_mass - problem->final[i].mass, cluster->lightest_mass);
+        const double pull =
+            reference_distance(fresh, origin) + pow(force[POTENTIAL], 2) / others + DBL_MIN;
         check_compare(&check,
                       reference_distance(fresh, problem->final[i].motion[ACCELERATION]) / pull, 0,
                       (Tolerance){.absolute = fmax(cluster->eta, 1e-3)});

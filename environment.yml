@@ -1,0 +1,23 @@
+# Everything that Assay needs, with no root. For a GPU build, see docs/install.md.
+name: assay
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - c-compiler
+  - cxx-compiler
+  - cmake>=3.22
+  - make
+  - pkg-config
+  - openmpi
+  - hdf5=*=mpi_openmpi*
+  - openblas=*=openmp*
+  - libhwloc
+  - inih
+  - jansson
+  - random123
+  - cmocka
+  - python>=3.10
+  - h5py
+  - numpy
+  - pytest

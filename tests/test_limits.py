@@ -1,0 +1,69 @@
+"""assay-limits, its cache and its doctor. The doctor's findings are tested in unit/test_doctor.c."""
+
+import json
+import os
+
+import pytest
+from conftest import Program
+
+LIMITS = ["copy", "fp64_fma", "fp32_fma", "dgemm"]
+
+
+@pytest.mark.parametrize(
+    ("ranks", "options"), [(1, ["--variant", "plain"]), (2, []), (3, ["--device-mpi", "off"])]
+)
+def test_every_probe_runs_and_is_checked(limits, backend, ranks, options):
+    summary = limits.verified("tiny", *options, ranks=ranks)
+    probes = [*LIMITS, "launch_latency"]
+    probes += ["host_to_device", "device_to_host"] if backend == "gpu" else []
+    probes += ["mpi_latency", "mpi_bandwidth"] if ranks > 1 else []
+    assert {check["name"] for check in summary["checks"]} == {*probes, "repetitions"}
+    for name in probes:
+        each = summary["values"][f"{name}_by_rank"] if ranks > 1 else [summary["values"][name]]
+        assert len(each) == ranks
+        assert summary["values"][name] == (max if "latency" in name else min)(each) > 0
+    assert not (limits.folder / "cache").exists()
+
+
+def test_limits_are_measured_once_and_refreshed_by_assay_limits(limits, backend):
+    nbody = Program("nbody", limits.folder, limits.folder / "cache", backend)
+    first = nbody.verified("tiny")["limits"]
+    assert nbody.verified("tiny")["limits"] == first
+
+    refreshed = limits.verified("--repeat", 1)["limits"]
+    assert refreshed != first
+    assert nbody.verified("tiny")["limits"] == refreshed
+
+    (entry,) = (limits.folder / "cache" / "assay").iterdir()
+    entry.write_text('{"copy": "cut sho')
+    assert nbody.verified("tiny")["limits"]["copy"] == json.loads(entry.read_text())["copy"]
+
+
+def test_each_layout_of_ranks_has_its_own_limits(nbody):
+    alone = nbody.verified("tiny")["system"]["ranks"]
+    shared = nbody.verified("tiny", ranks=2)["system"]["ranks"]
+    assert len({rank["limits"]["fp64_fma"] for rank in alone + shared}) == 3
+
+
+def test_unbound_ranks_divide_the_cores(limits):
+    limits.environment.pop("OMP_NUM_THREADS", None)
+    unbound = {"OMPI_MCA_hwloc_base_binding_policy": "none"}
+    outcome = limits.run("--doctor", "--json", ranks=3, environment=unbound)
+    assert sum(rank["threads"] for rank in outcome.summary["ranks"]) <= max(3, os.cpu_count())
+
+
+def test_the_doctor_examines_this_machine(limits, backend):
+    outcome = limits.run("--doctor", "--json", ranks=2)
+    levels = {finding["topic"]: finding["level"] for finding in outcome.summary["findings"]}
+    assert (outcome.status, levels["hdf5"]) == (0, "ok")
+    assert not list(limits.folder.iterdir())
+    if backend == "gpu":
+        uuids = {rank["gpu"]["uuid"] for rank in outcome.summary["ranks"]}
+        assert levels["probe"] == "ok"
+        assert levels["sharing"] == ("warning" if len(uuids) == 1 else "ok")
+
+
+def test_the_doctor_fails_if_a_wanted_gpu_is_missing(limits):
+    outcome = limits.run("--doctor", "--backend", "gpu", environment={"CUDA_VISIBLE_DEVICES": ""})
+    assert outcome.status == 3
+    assert "fix:" in outcome.stdout
