@@ -13,9 +13,7 @@ dependencies:
   - hdf5=*=mpi_openmpi*
   - openblas=*=openmp*
   - libhwloc
-  - inih
   - jansson
-  - random123
   - cmocka
   - python>=3.10
   - h5py

@@ -4,7 +4,6 @@ add_library(assay_device STATIC
   base/json.c base/memory.c base/platform.c base/status.c base/units.c
   gpu/cpu_backend.c gpu/device.c gpu/monitor.c gpu/survey.c)
 target_include_directories(assay_device PUBLIC . ${ASSAY_GENERATED})
-target_include_directories(assay_device SYSTEM PUBLIC ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(assay_device PUBLIC OpenMP::OpenMP_C BLAS::BLAS PkgConfig::JANSSON m ${CMAKE_DL_LIBS})
 # A program that links CUDA objects is linked as C++, which OpenMP_C alone may not cover.
 target_link_libraries(assay_device PUBLIC ${OpenMP_C_LIBRARIES})
@@ -35,4 +34,4 @@ if(ASSAY_HAVE_GPU)
 endif()
 set_source_files_properties(${ASSAY_GENERATED}/revision.c PROPERTIES GENERATED ON)
 add_dependencies(assay_common assay_revision)
-target_link_libraries(assay_common PUBLIC assay_parallel HDF5::HDF5 PRIVATE PkgConfig::INIH)
+target_link_libraries(assay_common PUBLIC assay_parallel HDF5::HDF5)

@@ -8,11 +8,9 @@ build=${ASSAY_BUILD:-$root/build}
 say() { printf 'assay: %s\n' "$*" >&2; }
 has() { command -v "$1" >/dev/null 2>&1; }
 has_library() { has pkg-config && pkg-config --exists "$1"; }
-compiles() { printf '%s\nint main(void) { return 0; }\n' "$1" | "${CC:-cc}" -x c - -fsyntax-only 2>/dev/null; }
 
 has_parallel_hdf5() { has h5pcc || has h5pcc.openmpi || has h5pcc.mpich || [ -n "${HDF5_ROOT:-}" ]; }
 has_blas() { has_library openblas || has_library flexiblas || [ -n "${MKLROOT:-}${BLA_VENDOR:-}" ] || [ "$(uname)" = Darwin ]; }
-has_random123() { compiles '#include <Random123/philox.h>' || [ -d "${CONDA_PREFIX:-/nonexistent}/include/Random123" ]; }
 
 # Prints the Debian packages of whatever cannot be found, however it was installed.
 missing_packages() {
@@ -24,10 +22,8 @@ missing_packages() {
     has_parallel_hdf5 || echo libhdf5-openmpi-dev
     has_blas || echo libopenblas-openmp-dev
     has_library hwloc || echo libhwloc-dev
-    has_library inih || echo libinih-dev
     has_library jansson || echo libjansson-dev
     has_library cmocka || echo libcmocka-dev
-    has_random123 || echo librandom123-dev
     python3 -c 'import ensurepip' 2>/dev/null || echo python3-venv
 }
 

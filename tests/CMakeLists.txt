@@ -18,6 +18,7 @@ function(add_unit_test name library)
 endfunction()
 
 add_unit_test(check assay_common)
+add_unit_test(random assay_common)
 add_unit_test(timing assay_common)
 add_unit_test(doctor assay_limits)
 add_unit_test(schedule assay_nbody)

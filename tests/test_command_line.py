@@ -79,7 +79,7 @@ def test_paths_in_a_case_file_are_relative_to_it(nbody):
         ("particles = 9\nparticles = 10\n", "run.ini:2: particles is set twice"),
         ("particles = 9\nA title\n", "run.ini:2: expected 'key = value'"),
         ("[problems]\nparticles = 9\n", "unknown section [problems]"),
-        ("input = " + "a" * 300, "run.ini:1: the line is longer"),
+        ("input = " + "a" * 5000, "run.ini:1: the line is longer"),
         ("particles = 9\nblock = 2\n", "block belongs to the task small-blocks"),
         ("particles = 9\n[expect x]\nrtol = 1\n", "[expect x] has no value"),
     ],

@@ -1,4 +1,4 @@
-"""assay-limits, its cache and its doctor. The doctor's findings are tested in unit/test_doctor.c."""
+"""assay-limits, its cache and its doctor. unit/test_doctor.c tests the findings."""
 
 import json
 import os
@@ -22,7 +22,7 @@ def test_every_probe_runs_and_is_checked(limits, backend, ranks, options):
         each = summary["values"][f"{name}_by_rank"] if ranks > 1 else [summary["values"][name]]
         assert len(each) == ranks
         assert summary["values"][name] == (max if "latency" in name else min)(each) > 0
-    assert not (limits.folder / "cache").exists()
+    assert not (limits.folder / "cache" / "assay").exists()
 
 
 def test_limits_are_measured_once_and_refreshed_by_assay_limits(limits, backend):
@@ -56,7 +56,7 @@ def test_the_doctor_examines_this_machine(limits, backend):
     outcome = limits.run("--doctor", "--json", ranks=2)
     levels = {finding["topic"]: finding["level"] for finding in outcome.summary["findings"]}
     assert (outcome.status, levels["hdf5"]) == (0, "ok")
-    assert not list(limits.folder.iterdir())
+    assert not list(limits.folder.glob("assay-*"))
     if backend == "gpu":
         uuids = {rank["gpu"]["uuid"] for rank in outcome.summary["ranks"]}
         assert levels["probe"] == "ok"

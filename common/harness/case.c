@@ -7,7 +7,6 @@
 
 #include <ctype.h>
 #include <dirent.h>
-#include <ini.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -68,6 +67,7 @@ typedef struct {
     Lines lines;
     Settings *settings;
     Case *read;
+    char section[LONGEST_LINE + 1];
 } Reader;
 
 static void cut_comment(char *line)
@@ -78,23 +78,6 @@ static void cut_comment(char *line)
             return;
         }
     }
-}
-
-/* inih would cut a long line, and join an indented one to the key above; it gets neither. */
-static char *next_line(char *buffer, int size, void *stream)
-{
-    Lines *lines = &((Reader *)stream)->lines;
-    char *line = lines->status == STATUS_OK ? lines_next(lines) : NULL;
-
-    if (line == NULL) {
-        return NULL;
-    }
-    cut_comment(line);
-    if (snprintf(buffer, (size_t)size, "%s\n", line) >= size - 1) {
-        lines->status = FAIL_AT(lines, "the line is longer than the limit of %d bytes", size - 3);
-        return NULL;
-    }
-    return buffer;
 }
 
 static Status read_about(Case *read, const char *key, const char *value)
@@ -159,13 +142,16 @@ static Status read_option(Reader *reader, const char *key, const char *value)
     return status;
 }
 
-static Status read_key(Reader *reader, char *section, const char *key, const char *value)
+static Status read_key(Reader *reader, const char *key, const char *value)
 {
+    const char *section = reader->section;
+
     if (strcmp(section, "case") == 0) {
         return read_about(reader->read, key, value);
     }
     if (strncmp(section, "expect ", strlen("expect ")) == 0) {
-        return read_expectation(reader->read, text_unwrap(section + strlen("expect ")), key, value);
+        const char *name = section + strlen("expect");
+        return read_expectation(reader->read, name + strspn(name, " "), key, value);
     }
     if (section[0] == '\0' || strcmp(section, "problem") == 0 || strcmp(section, "tuning") == 0) {
         return read_option(reader, key, value);
@@ -175,28 +161,24 @@ static Status read_key(Reader *reader, char *section, const char *key, const cha
                 section);
 }
 
-static char *lowered_copy(const char *text)
+/* "[section]", "key = value" or "key: value". */
+static Status read_line(Reader *reader, char *line)
 {
-    char *copy = memory_printf("%s", text);
-
-    for (char *c = copy; *c != '\0'; c++) {
-        *c = (char)tolower((unsigned char)*c);
+    cut_comment(line);
+    line = text_unwrap(line);
+    if (line[0] == '[' && text_ends_with(line, "]")) {
+        line[strlen(line) - 1] = '\0';
+        snprintf(reader->section, sizeof reader->section, "%s", text_lower(text_unwrap(line + 1)));
+        return STATUS_OK;
     }
-    return copy;
-}
-
-static int on_key(void *user, const char *section, const char *key, const char *value)
-{
-    Reader *reader = user;
-    char *texts[] = {lowered_copy(section), lowered_copy(key), memory_printf("%s", value)};
-
-    if (read_key(reader, text_unwrap(texts[0]), texts[1], text_unwrap(texts[2])) != STATUS_OK) {
-        reader->lines.status = FAIL_AT(&reader->lines, "%s", failure_message());
+    char *separator = strpbrk(line, "=:");
+    if (separator != NULL) {
+        *separator = '\0';
+        return read_key(reader, text_lower(text_unwrap(line)), text_unwrap(separator + 1));
     }
-    for (int k = 0; k < 3; k++) {
-        free(texts[k]);
-    }
-    return 1;
+    return line[0] == '\0' ? STATUS_OK
+                           : FAIL(STATUS_BAD_INPUT,
+                                  "expected 'key = value' or '[section]'; a comment begins with #");
 }
 
 static Status check_expectations(const char *path, const Case *read)
@@ -221,13 +203,13 @@ Status case_read(const char *path, Settings *settings, Case *read)
                    .validated = true,
                    .expected = json_object()};
     TRY(lines_open(&reader.lines, path, MOST_BYTES));
-    const int bad_line = ini_parse_stream(next_line, &reader, on_key, &reader);
-    lines_close(&reader.lines);
-    if (bad_line != 0) {
-        return FAIL(STATUS_BAD_INPUT,
-                    "%s:%d: expected 'key = value' or '[section]'; a comment begins with #", path,
-                    bad_line);
+    for (char *line = NULL;
+         reader.lines.status == STATUS_OK && (line = lines_next(&reader.lines)) != NULL;) {
+        if (read_line(&reader, line) != STATUS_OK) {
+            reader.lines.status = FAIL_AT(&reader.lines, "%s", failure_message());
+        }
     }
+    lines_close(&reader.lines);
     TRY(reader.lines.status);
     return check_expectations(path, read);
 }

@@ -109,6 +109,14 @@ char *text_unwrap(char *text)
     return text;
 }
 
+char *text_lower(char *text)
+{
+    for (char *c = text; *c != '\0'; c++) {
+        *c = (char)tolower((unsigned char)*c);
+    }
+    return text;
+}
+
 bool text_to_number(const char *text, double *value)
 {
     char copy[128];

@@ -34,6 +34,9 @@ char *lines_next(Lines *lines);
 /* Drops spaces, then one pair of quotes, from the ends. In place. */
 char *text_unwrap(char *text);
 
+/* In place. */
+char *text_lower(char *text);
+
 /* Whether all of `text` is one number; 1.5D-3 is. It may still be NaN or infinite. */
 bool text_to_number(const char *text, double *value);
 

@@ -53,9 +53,8 @@ static bool mentions_units(const char *line)
     char lowered[LONGEST_LINE + 1];
     bool found = false;
 
-    for (size_t k = 0; k <= strlen(line); k++) {
-        lowered[k] = (char)tolower((unsigned char)line[k]);
-    }
+    snprintf(lowered, sizeof lowered, "%s", line);
+    text_lower(lowered);
     for (int k = 0; k < COUNT_OF(units); k++) {
         found = found || strstr(lowered, units[k]) != NULL;
     }

@@ -1,6 +1,8 @@
 #include "cpu/forces.h"
 #include "hermite.h"
 
+#include <tgmath.h>
+
 #define Scalar Real
 #define Mask bool
 #define PAIR_INLINE SHARED_INLINE

@@ -3,7 +3,7 @@
 static inline Real NAMED(inverse_root)(Real s, Real spare, bool counts)
 {
     (void)spare;
-    return counts ? 1 / (Real)sqrt((double)s) : 0;
+    return counts ? 1 / sqrt(s) : 0;
 }
 
 #include "pair.inc"
