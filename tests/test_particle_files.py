@@ -73,6 +73,7 @@ BAD_TABLES = {
     "empty-cell": (lines(rows(","), ["1,2,,4,5,6,7"]), "in:7: column 3 is empty"),
     "decimal-commas": (lines(rows(";")).replace(".", ","), "decimals with a point"),
     "decimal-commas-in-tabs": (lines(rows("\t")).replace(".", ","), "decimals with a point"),
+    "error-in-first-cell": (lines(["#DIV/0!,2,3,4,5,6,7"], rows(",")), "in:1: '#DIV/0!'"),
     "cut-short": (lines(["0", "7", "0.0"], NUMBERED), "promises 7"),
     "long-line": ("1 " * 3000, "longer than the limit"),
     "utf-16": (lines(rows()).encode("utf-16").decode("latin-1"), "UTF-16"),

@@ -1,5 +1,7 @@
 #include "input/row.h"
 
+#include "base/inline.h"
+
 #include <ctype.h>
 #include <math.h>
 #include <string.h>
@@ -34,14 +36,31 @@ static void add_field(Row *row, char *text)
     row->numbers += row->is_number[k];
 }
 
+/* A spreadsheet's #DIV/0! or #N/A is a bad number, and must not turn its row into a comment. */
+static bool begins_comment(const char *text)
+{
+    static const char *const errors[] = {"#DIV/0!", "#N/A",  "#NAME?", "#NULL!",
+                                         "#NUM!",   "#REF!", "#VALUE!"};
+
+    for (int k = 0; k < COUNT_OF(errors); k++) {
+        if (strncmp(text, errors[k], strlen(errors[k])) == 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
 void row_split(char *line, Row *row)
 {
-    const size_t marks = strspn(line, COMMENT_MARKS);
+    const size_t marks = begins_comment(line) ? strspn(line, COMMENT_MARKS) : 0;
+    char *hash = strchr(line + marks, '#');
 
     row->comment = marks > 0;
     row->count = row->numbers = 0;
     line += marks;
-    line[strcspn(line, "#")] = '\0';
+    if (hash != NULL && begins_comment(hash)) {
+        *hash = '\0';
+    }
 
     const char *separators = strchr(line, ';') != NULL  ? ";"
                              : commas_part_fields(line) ? ","
