@@ -76,6 +76,12 @@ char *platform_program_folder(void)
     return memory_printf("%s", realpath(program, resolved) != NULL ? dirname(resolved) : ".");
 }
 
+/* Results get passed around, and folders would give away user names. */
+static json_t *file_name(const char *path)
+{
+    return json_text_or_null(strrchr(path, '/') != NULL ? strrchr(path, '/') + 1 : path);
+}
+
 #ifdef __APPLE__
 
 json_t *platform_loaded_libraries(void)
@@ -83,7 +89,7 @@ json_t *platform_loaded_libraries(void)
     json_t *libraries = json_array();
 
     for (uint32_t image = 1; image < _dyld_image_count(); image++) {
-        json_array_append_new(libraries, json_text_or_null(_dyld_get_image_name(image)));
+        json_array_append_new(libraries, file_name(_dyld_get_image_name(image)));
     }
     return libraries;
 }
@@ -97,7 +103,7 @@ static int list_library(struct dl_phdr_info *library, size_t size, void *librari
     (void)size;
     /* The resolved name carries the version, and shows which BLAS a link stands for. */
     if (realpath(library->dlpi_name, resolved) != NULL) {
-        json_array_append_new(libraries, json_text_or_null(resolved));
+        json_array_append_new(libraries, file_name(resolved));
     }
     return 0;
 }

@@ -15,5 +15,5 @@ double platform_core_quota(void);
 /* The folder of the running program, to be freed. */
 char *platform_program_folder(void);
 
-/* Paths of the shared libraries now loaded. */
+/* File names of the shared libraries now loaded. */
 json_t *platform_loaded_libraries(void);

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/units.h"
 
+#include <dlfcn.h>
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
@@ -79,6 +80,21 @@ static double cpu_absolute_sum(Device *device, const double *x, int count)
     return dasum_(&count, x, &stride);
 }
 
+/* An OpenBLAS built on its own threads ignores OpenMP's count, and would start one for every core.
+ */
+static void limit_blas_threads(int threads)
+{
+    typedef void (*SetThreads)(int);
+    void *program = dlopen(NULL, RTLD_LAZY);
+    const SetThreads set_threads = (SetThreads)dlsym(program, "openblas_set_num_threads");
+
+    if (set_threads != NULL) {
+        set_threads(threads);
+    }
+    dlclose(program);
+    omp_set_num_threads(threads); /* the call above may have capped it */
+}
+
 Device *device_open_cpu(void)
 {
     static const DeviceOperations operations = {
@@ -94,5 +110,6 @@ Device *device_open_cpu(void)
     device->operations = &operations;
     device->backend = BACKEND_CPU;
     device->processors = omp_get_max_threads();
+    limit_blas_threads(device->processors);
     return device;
 }

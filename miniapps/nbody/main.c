@@ -17,7 +17,7 @@ static const Option options[] = {
     {"eta", OPTION_REAL, KEY_PROBLEM, AT(eta), "0.02", 1e-10, 1, .tasks = "evolve|small-blocks",
      .help = "accuracy of the steps, inside the root"},
     {"t-end", OPTION_REAL, KEY_PROBLEM, AT(t_end), NULL, -1e100, 1e100, .tasks = "evolve",
-     .help = "the time to stop at; 0 takes no step; else 1 after the start"},
+     .help = "the time to stop at; by default, 1 after the start"},
     {"dt-max", OPTION_REAL, KEY_PROBLEM, AT(dt_max), "0.125", 1e-50, 1e50, .tasks = "evolve",
      .help = "the longest step"},
     {"energy-tolerance", OPTION_REAL, KEY_PROBLEM, AT(energy_tolerance), NULL, 0, 1,

@@ -50,7 +50,7 @@ static void tilings_fit_their_memory(void **state)
         const int64_t particles = 1 + draw(trial, 2, INT64_C(1) << draw(trial, 3, 34));
         const int64_t sinks = 1 + draw(trial, 4, smaller(particles, 20000));
         const Tiling tiling = tiling_choose(grid, sinks, draw(trial, 5, particles), 2 * particles);
-        assert_in_range(tiling.splits, 1, 2 * particles / sinks);
+        assert_true(tiling.splits >= 1 && tiling.splits * sinks <= 2 * particles);
         assert_true(tiling.lanes > 0 && 32 % tiling.lanes == 0);
     }
 }
