@@ -130,6 +130,19 @@ def test_a_body_whose_pulls_cancel_does_not_stall(nbody, backend, order, precisi
     assert summary["values"]["block_steps"] < 200
 
 
+@pytest.mark.parametrize(("central_mass", "eta", "t_end"), [(10, 0.02, 0.1), (0.004, 1e-5, 0.01)])
+def test_rounding_in_float_does_not_drive_sixth_order_steps_down(
+    nbody, backend, central_mass, eta, t_end
+):
+    table = np.loadtxt(DATA / "plummer256.txt")
+    table[0] = [central_mass, 0, 0, 0, 0, 0, 0]
+    table[:, 4:] *= 3
+    options = ["--order", 6, "--eta", eta, "--t-end", t_end]
+    _, double = final_table(nbody, table, *options)
+    _, mixed = final_table(nbody, table, *options, "--precision", "mixed")
+    assert mixed["values"]["particle_steps"] <= 1.1 * double["values"]["particle_steps"]
+
+
 @pytest.mark.parametrize("mass", [0.0, 2.0])
 def test_a_lone_particle_drifts(nbody, backend, mass):
     final, summary = final_table(nbody, np.array([[mass, 1, 2, 3, 0.5, 0, -1]]), "--t-end", 2)

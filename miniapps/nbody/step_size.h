@@ -56,8 +56,8 @@ SHARED_INLINE double acceleration_noise(const Cluster *cluster, int order, Pull 
                              ? length_of(force + word_of(2, 0)) / terms * length_of(position)
                              : 0;
 
-    return cluster->mixed ? 2 * FLT_EPSILON * (terms + FLT_EPSILON * shift)
-                          : 2 * DBL_EPSILON * (terms + shift);
+    return cluster->mixed ? 16 * FLT_EPSILON * (terms + FLT_EPSILON * shift)
+                          : 16 * DBL_EPSILON * (terms + shift);
 }
 
 /* With A_k = |a^(k-1)| |a^(k+1)| + |a^(k)|^2, the step is sqrt(eta) (A_1 / A_(p-2))^(1 / (2p - 6))
