@@ -10,6 +10,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # No fast-math: the checks rely on NaN, and the step criterion on the order of sums.
 # Option tables leave out the members that they do not need.
 set(ASSAY_C_FLAGS -ffp-contract=fast -fno-math-errno -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+if(CMAKE_C_COMPILER_ID MATCHES Clang)
+  # A loop that some CPU cannot vectorise is no fault in the code.
+  list(APPEND ASSAY_C_FLAGS -Wno-pass-failed)
+endif()
 if(ASSAY_CPU_TARGET)
   # x86 compilers name a CPU with -march; those for Arm and POWER with -mcpu.
   if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64" OR ASSAY_CPU_TARGET MATCHES "^armv")

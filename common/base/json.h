@@ -17,7 +17,8 @@ double json_number_or_nan(const json_t *value);
 double json_number_at(const json_t *object, const char *key);
 const char *json_text_at(const json_t *object, const char *key);
 
-/* 16 hexadecimal digits that name a value, whatever the order of its keys (64-bit FNV-1a). */
+/* 16 hexadecimal digits (64-bit FNV-1a) that name a value with no real numbers in it, whatever the
+ * order of its keys. */
 Label json_fingerprint(const json_t *value);
 
 /* One document on standard output. */

@@ -7,6 +7,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 typedef struct {
@@ -226,6 +227,18 @@ static Status answer(Run *run, const Team *team)
     return run_workload(run, team);
 }
 
+static void print_error(const App *app, const Team *team)
+{
+    /* Open MPI 5 forwards output in chunks, and moves a line that straddles two of them to standard
+     * error if something arrives there meanwhile. So let a summary get through first. */
+    const struct timespec moment = {.tv_nsec = 200000000};
+
+    if (team->size > 1) {
+        nanosleep(&moment, NULL);
+    }
+    fprintf(stderr, "assay-%s: error: %s\n", app->name, failure_message());
+}
+
 int harness_main(const App *app, int argc, char **argv)
 {
     Run run = {0};
@@ -237,7 +250,7 @@ int harness_main(const App *app, int argc, char **argv)
         status = answer(&run, &team);
     }
     if (status != STATUS_OK && team.rank == 0) {
-        fprintf(stderr, "assay-%s: error: %s\n", app->name, failure_message());
+        print_error(app, &team);
     }
     fflush(stdout);
     request_destroy(&run.request);

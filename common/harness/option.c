@@ -223,7 +223,11 @@ json_t *settings_identity(const Settings *settings)
         json_t *fallback = default_to_json(setting->option);
         if (setting->option->kind == KEY_PROBLEM &&
             (setting->in_case_file || !json_equal(value, fallback))) {
-            json_object_set(identity, setting->option->name, value);
+            /* As text, since Jansson's way of printing a real number changes with its version. */
+            json_object_set_new(identity, setting->option->name,
+                                json_is_real(value)
+                                    ? json_string(units_exact(json_real_value(value)).text)
+                                    : json_incref(value));
         }
         json_decref(value);
         json_decref(fallback);
