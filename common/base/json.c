@@ -6,6 +6,16 @@
 #include <math.h>
 #include <stdlib.h>
 
+json_t *json_object_of(const JsonMember *members)
+{
+    json_t *object = json_object();
+
+    for (; members->key != NULL; members++) {
+        json_object_set_new(object, members->key, members->value);
+    }
+    return object;
+}
+
 json_t *json_number_or_null(double value)
 {
     return isfinite(value) ? json_real(value) : json_null();

@@ -5,6 +5,16 @@
 
 #include <jansson.h>
 
+typedef struct {
+    const char *key;
+    json_t *value;
+} JsonMember;
+
+/* JSON_OBJECT({"key", value}, ...) takes over the values. It keeps each beside its key, where a
+ * long json_pack() does not. */
+#define JSON_OBJECT(...) json_object_of((const JsonMember[]){__VA_ARGS__, {NULL, NULL}})
+json_t *json_object_of(const JsonMember *members);
+
 json_t *json_number_or_null(double value);
 json_t *json_numbers(const double *values, int count);
 

@@ -102,8 +102,9 @@ static Status read_expectation(Case *read, const char *name, const char *key, co
     double number = 0;
 
     if (json_object_get(read->expected, name) == NULL &&
-        json_object_set_new(read->expected, name, json_pack("{sf sf}", "atol", 0.0, "rtol", 0.0)) !=
-            0) {
+        json_object_set_new(read->expected, name,
+                            JSON_OBJECT({"atol", json_number_or_null(0.0)},
+                                        {"rtol", json_number_or_null(0.0)})) != 0) {
         return FAIL(STATUS_BAD_INPUT, "'%s' is not the name of a value", name);
     }
     json_t *expectation = json_object_get(read->expected, name);

@@ -16,9 +16,9 @@ json_t *summary_of_rank(const Job *job, const Samples *samples)
     json_object_set_new(system, "limits", limits_to_json(&job->limits));
     json_object_set_new(system, "device_bytes",
                         json_integer((json_int_t)device_allocated_bytes(job->device)));
-    return json_pack("{so so so so}", "seconds", json_numbers(samples->seconds, repeat), "checksum",
-                     json_numbers(samples->checksums, repeat), "phases",
-                     phases_to_json(job->phases), "system", system);
+    return JSON_OBJECT({"seconds", json_numbers(samples->seconds, repeat)},
+                       {"checksum", json_numbers(samples->checksums, repeat)},
+                       {"phases", phases_to_json(job->phases)}, {"system", system});
 }
 
 /* Member `key` of each object in `list` that has it. */
@@ -88,14 +88,18 @@ static void add_rate(json_t *phase, Work work, double seconds, const Limits *lim
         return;
     }
     json_object_update_new(
-        phase, json_pack("{sf sf so ss}", "flops", work.flops, "bytes", work.bytes, "rate",
-                         json_number_or_null((computing ? work.flops : work.bytes) / seconds),
-                         "unit", computing ? "flop/s" : "B/s"));
+        phase,
+        JSON_OBJECT({"flops", json_number_or_null(work.flops)},
+                    {"bytes", json_number_or_null(work.bytes)},
+                    {"rate", json_number_or_null((computing ? work.flops : work.bytes) / seconds)},
+                    {"unit", json_string(computing ? "flop/s" : "B/s")}));
     if (judged) {
         json_object_update_new(
-            phase, json_pack("{ss so}", "limit",
-                             limit_probes[computing ? work.limit : LIMIT_MEMORY]->name, "fraction",
-                             json_number_or_null(fmax(compute_seconds, memory_seconds) / seconds)));
+            phase,
+            JSON_OBJECT(
+                {"limit", json_string(limit_probes[computing ? work.limit : LIMIT_MEMORY]->name)},
+                {"fraction",
+                 json_number_or_null(fmax(compute_seconds, memory_seconds) / seconds)}));
     }
 }
 
@@ -106,8 +110,9 @@ static json_t *describe_phase(const json_t *phases_by_rank, const char *name, co
     const double seconds = slowest_seconds(records).median;
     const Work work = {total_of(records, "flops"), total_of(records, "bytes"),
                        (Limit)json_number_at(first, "limit")};
-    json_t *phase = json_pack("{ss so sf}", "name", name, "seconds", json_number_or_null(seconds),
-                              "calls", json_number_at(first, "calls"));
+    json_t *phase =
+        JSON_OBJECT({"name", json_string(name)}, {"seconds", json_number_or_null(seconds)},
+                    {"calls", json_number_or_null(json_number_at(first, "calls"))});
 
     add_rate(phase, work, seconds, limits);
     json_decref(records);
@@ -140,33 +145,40 @@ static json_t *figure_of_merit(const Workload *workload, double work, Estimate s
         seconds = slowest_seconds(records);
         json_decref(records);
     }
-    return json_pack("{ss so ss so so sf}", "name", workload->figure, "value",
-                     json_number_or_null(work / seconds.median), "unit", workload->unit, "low",
-                     json_number_or_null(work / seconds.high), "high",
-                     json_number_or_null(work / seconds.low), "work", work);
+    return JSON_OBJECT(
+        {"name", json_string(workload->figure)},
+        {"value", json_number_or_null(work / seconds.median)},
+        {"unit", json_string(workload->unit)}, {"low", json_number_or_null(work / seconds.high)},
+        {"high", json_number_or_null(work / seconds.low)}, {"work", json_number_or_null(work)});
 }
 
 static json_t *describe_case(const Request *request)
 {
-    return json_pack("{sb so so ss sb so}", "frozen", request->frozen, "based_on",
-                     json_text_or_null(request->based_on), "version",
-                     request->frozen ? json_integer(request->from.version) : json_null(), "hash",
-                     request->hash.text, "validated", request->frozen && request->from.validated,
-                     "problem", settings_to_json(&request->settings, request->common.task, true));
+    return JSON_OBJECT(
+        {"frozen", json_boolean(request->frozen)},
+        {"based_on", json_text_or_null(request->based_on)},
+        {"version", request->frozen ? json_integer(request->from.version) : json_null()},
+        {"hash", json_string(request->hash.text)},
+        {"validated", json_boolean(request->frozen && request->from.validated)},
+        {"problem", settings_to_json(&request->settings, request->common.task, true)});
 }
 
 json_t *summary_of_dry_run(const Job *job, const Request *request, const Plan *plan)
 {
-    return json_pack("{si ss so ss sI ss so s{ss ss ss sf sf} so sO}", "format_version",
-                     RESULT_FORMAT_VERSION, "app", request->app->name, "case",
-                     json_text_or_null(request->frozen ? request->from.name : "custom"), "backend",
-                     backend_name(job->machine->backend), "ranks", (json_int_t)plan->ranks, "date",
-                     units_now(ISO_8601).text, "case_info", describe_case(request), "plan",
-                     "problem", plan->problem, "decomposition", plan->decomposition, "work",
-                     plan->work, "host_bytes", plan->host_bytes, "device_bytes", plan->device_bytes,
-                     "parameters",
-                     settings_to_json(&request->settings, request->common.task, false), "notes",
-                     job->report.notes);
+    return JSON_OBJECT(
+        {"format_version", json_integer(RESULT_FORMAT_VERSION)},
+        {"app", json_string(request->app->name)},
+        {"case", json_text_or_null(request->frozen ? request->from.name : "custom")},
+        {"backend", json_string(backend_name(job->machine->backend))},
+        {"ranks", json_integer(plan->ranks)}, {"date", json_string(units_now(ISO_8601).text)},
+        {"case_info", describe_case(request)},
+        {"plan", JSON_OBJECT({"problem", json_string(plan->problem)},
+                             {"decomposition", json_string(plan->decomposition)},
+                             {"work", json_string(plan->work)},
+                             {"host_bytes", json_number_or_null(plan->host_bytes)},
+                             {"device_bytes", json_number_or_null(plan->device_bytes)})},
+        {"parameters", settings_to_json(&request->settings, request->common.task, false)},
+        {"notes", json_incref(job->report.notes)});
 }
 
 json_t *summary_of_run(const Job *job, const Request *request, const Plan *plan,
@@ -184,15 +196,18 @@ json_t *summary_of_run(const Job *job, const Request *request, const Plan *plan,
     json_object_set_new(system, "ranks", systems);
     json_object_update_new(
         summary,
-        json_pack("{sb so s{so so so} sO sO sO so so sO so}", "verified", verified, "fom",
-                  verified
-                      ? figure_of_merit(request->workload, samples->work, seconds, phases_by_rank)
-                      : json_null(),
-                  "seconds", "median", json_number_or_null(seconds.median), "low",
-                  json_number_or_null(seconds.low), "high", json_number_or_null(seconds.high),
-                  "values", report->values, "units", report->units, "checks", report->checks,
-                  "phases", describe_phases(phases_by_rank, &limits), "limits",
-                  limits_to_json(&limits), "energy", samples->energy, "system", system));
+        JSON_OBJECT({"verified", json_boolean(verified)},
+                    {"fom", verified ? figure_of_merit(request->workload, samples->work, seconds,
+                                                       phases_by_rank)
+                                     : json_null()},
+                    {"seconds", JSON_OBJECT({"median", json_number_or_null(seconds.median)},
+                                            {"low", json_number_or_null(seconds.low)},
+                                            {"high", json_number_or_null(seconds.high)})},
+                    {"values", json_incref(report->values)}, {"units", json_incref(report->units)},
+                    {"checks", json_incref(report->checks)},
+                    {"phases", describe_phases(phases_by_rank, &limits)},
+                    {"limits", limits_to_json(&limits)}, {"energy", json_incref(samples->energy)},
+                    {"system", system}));
     json_decref(phases_by_rank);
     return summary;
 }

@@ -85,12 +85,15 @@ static json_t *cache_key(const Machine *machine)
 {
     const bool gpu = machine->backend == BACKEND_GPU;
 
-    return json_pack("{so ss so si si si si ss}", "host", json_text_or_null(machine->team->host),
-                     "backend", backend_name(machine->backend), "device",
-                     json_text_or_null(gpu ? machine->gpu.uuid : machine->placement.cpu),
-                     "node_rank", machine->team->node_rank, "node_ranks", machine->team->node_size,
-                     "sharers", machine->sharers, "threads", gpu ? 0 : machine->placement.threads,
-                     "build", ASSAY_CPU_BUILD);
+    return JSON_OBJECT(
+        {"host", json_text_or_null(machine->team->host)},
+        {"backend", json_string(backend_name(machine->backend))},
+        {"device", json_text_or_null(gpu ? machine->gpu.uuid : machine->placement.cpu)},
+        {"node_rank", json_integer(machine->team->node_rank)},
+        {"node_ranks", json_integer(machine->team->node_size)},
+        {"sharers", json_integer(machine->sharers)},
+        {"threads", json_integer(gpu ? 0 : machine->placement.threads)},
+        {"build", json_string(ASSAY_CPU_BUILD)});
 }
 
 static char *cache_path(const char *folder, const json_t *key)

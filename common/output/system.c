@@ -59,14 +59,21 @@ json_t *system_describe(const Machine *machine)
 {
     const char *gpu_math = "IEEE with fused multiply-add; cuBLAS in its default mode";
 
-    return json_pack(
-        "{ss ss s{ss ss} s{ss ss ss} s{ss ss?} so sb ss so so so si}", "version", ASSAY_VERSION,
-        "revision", assay_revision, "compilers", "c", ASSAY_C_COMPILER, "cuda", ASSAY_CUDA_COMPILER,
-        "flags", "c", ASSAY_C_FLAGS, "cuda", ASSAY_CUDA_FLAGS, "cuda_architectures",
-        ASSAY_CUDA_ARCHITECTURES, "math_modes", "cpu", "IEEE with fused multiply-add", "gpu",
-        machine->backend == BACKEND_GPU ? gpu_math : NULL, "mpi", mpi_version(), "direct_mpi",
-        machine->exchange.direct, "hdf5", H5_VERS_INFO, "libraries", platform_loaded_libraries(),
-        "os", operating_system(), "environment", environment(), "nodes", machine->team->nodes);
+    return JSON_OBJECT(
+        {"version", json_string(ASSAY_VERSION)}, {"revision", json_string(assay_revision)},
+        {"compilers", JSON_OBJECT({"c", json_string(ASSAY_C_COMPILER)},
+                                  {"cuda", json_string(ASSAY_CUDA_COMPILER)})},
+        {"flags",
+         JSON_OBJECT({"c", json_string(ASSAY_C_FLAGS)}, {"cuda", json_string(ASSAY_CUDA_FLAGS)},
+                     {"cuda_architectures", json_string(ASSAY_CUDA_ARCHITECTURES)})},
+        {"math_modes",
+         JSON_OBJECT(
+             {"cpu", json_string("IEEE with fused multiply-add")},
+             {"gpu", json_text_or_null(machine->backend == BACKEND_GPU ? gpu_math : NULL)})},
+        {"mpi", mpi_version()}, {"direct_mpi", json_boolean(machine->exchange.direct)},
+        {"hdf5", json_string(H5_VERS_INFO)}, {"libraries", platform_loaded_libraries()},
+        {"os", operating_system()}, {"environment", environment()},
+        {"nodes", json_integer(machine->team->nodes)});
 }
 
 static json_t *throttle_reasons(unsigned long long bits)
@@ -83,25 +90,30 @@ static json_t *throttle_reasons(unsigned long long bits)
 
 static json_t *describe_gpu(const GpuSurvey *gpu, const GpuReading *reading)
 {
-    return json_pack("{so ss si si sf so si si so so so so so so}", "model",
-                     json_text_or_null(gpu->name), "uuid", gpu->uuid, "index", gpu->index,
-                     "architecture", gpu->architecture, "memory_bytes", gpu->total_bytes, "driver",
-                     json_text_or_null(reading->driver), "driver_cuda", gpu->driver_version,
-                     "runtime_cuda", gpu->runtime_version, "clock_hertz",
-                     json_number_or_null(reading->processor_hertz), "highest_clock_hertz",
-                     json_number_or_null(reading->highest_processor_hertz), "memory_clock_hertz",
-                     json_number_or_null(reading->memory_hertz), "power_limit_watts",
-                     json_number_or_null(reading->power_limit_watts), "celsius",
-                     json_number_or_null(reading->celsius), "throttle_reasons",
-                     throttle_reasons(reading->throttle_bits));
+    return JSON_OBJECT(
+        {"model", json_text_or_null(gpu->name)}, {"uuid", json_string(gpu->uuid)},
+        {"index", json_integer(gpu->index)}, {"architecture", json_integer(gpu->architecture)},
+        {"memory_bytes", json_number_or_null(gpu->total_bytes)},
+        {"driver", json_text_or_null(reading->driver)},
+        {"driver_cuda", json_integer(gpu->driver_version)},
+        {"runtime_cuda", json_integer(gpu->runtime_version)},
+        {"clock_hertz", json_number_or_null(reading->processor_hertz)},
+        {"highest_clock_hertz", json_number_or_null(reading->highest_processor_hertz)},
+        {"memory_clock_hertz", json_number_or_null(reading->memory_hertz)},
+        {"power_limit_watts", json_number_or_null(reading->power_limit_watts)},
+        {"celsius", json_number_or_null(reading->celsius)},
+        {"throttle_reasons", throttle_reasons(reading->throttle_bits)});
 }
 
 json_t *system_describe_rank(const Machine *machine, const GpuReading *reading)
 {
-    return json_pack("{si so so ss si si so}", "rank", machine->team->rank, "host",
-                     json_text_or_null(machine->team->host), "cpu",
-                     json_text_or_null(machine->placement.cpu), "cpus", machine->placement.cpus,
-                     "threads", machine->placement.threads, "sharers", machine->sharers, "gpu",
-                     machine->backend == BACKEND_GPU ? describe_gpu(&machine->gpu, reading)
-                                                     : json_null());
+    return JSON_OBJECT({"rank", json_integer(machine->team->rank)},
+                       {"host", json_text_or_null(machine->team->host)},
+                       {"cpu", json_text_or_null(machine->placement.cpu)},
+                       {"cpus", json_string(machine->placement.cpus)},
+                       {"threads", json_integer(machine->placement.threads)},
+                       {"sharers", json_integer(machine->sharers)},
+                       {"gpu", machine->backend == BACKEND_GPU
+                                   ? describe_gpu(&machine->gpu, reading)
+                                   : json_null()});
 }

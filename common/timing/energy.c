@@ -82,7 +82,9 @@ json_t *energy_stop(EnergyMeter *meter, double now, const Team *team, int repeti
     const char *scope = !has_cpu  ? "GPU boards (NVML)"
                         : has_gpu ? "GPU boards (NVML) and CPU packages (RAPL)"
                                   : "CPU packages (RAPL)";
-    return json_pack("{sf sf ss so so}", "joules", joules, "watts", joules * repetitions / seconds,
-                     "scope", scope, "gpu_joules", json_number_or_null(has_gpu ? gpu : NAN),
-                     "cpu_joules", json_number_or_null(has_cpu ? cpu : NAN));
+    return JSON_OBJECT({"joules", json_number_or_null(joules)},
+                       {"watts", json_number_or_null(joules * repetitions / seconds)},
+                       {"scope", json_string(scope)},
+                       {"gpu_joules", json_number_or_null(has_gpu ? gpu : NAN)},
+                       {"cpu_joules", json_number_or_null(has_cpu ? cpu : NAN)});
 }

@@ -221,9 +221,11 @@ static void append_children(const Phases *phases, int parent, const char *prefix
         char *path = memory_printf("%s%s%s", prefix, parent == TOP ? "" : "/", phase->name);
         json_object_set_new(
             list, path,
-            json_pack("{so sf sf sf si}", "seconds", json_numbers(phase->seconds, phases->sample),
-                      "calls", (double)phase->calls / samples, "flops", phase->work.flops / samples,
-                      "bytes", phase->work.bytes / samples, "limit", (int)phase->work.limit));
+            JSON_OBJECT({"seconds", json_numbers(phase->seconds, phases->sample)},
+                        {"calls", json_number_or_null((double)phase->calls / samples)},
+                        {"flops", json_number_or_null(phase->work.flops / samples)},
+                        {"bytes", json_number_or_null(phase->work.bytes / samples)},
+                        {"limit", json_integer((int)phase->work.limit)}));
         append_children(phases, k, path, list);
         free(path);
     }

@@ -30,8 +30,9 @@ static void find(Diagnosis *diagnosis, int rank, const char *topic, const char *
         finding = strcmp(json_text_at(earlier, "finding"), text) == 0 ? earlier : NULL;
     }
     if (finding == NULL) {
-        finding = json_pack("{ss ss so ss? s[]}", "topic", topic, "level", level, "finding",
-                            json_text_or_null(text), "fix", fix, "ranks");
+        finding = JSON_OBJECT({"topic", json_string(topic)}, {"level", json_string(level)},
+                              {"finding", json_text_or_null(text)}, {"fix", json_text_or_null(fix)},
+                              {"ranks", json_array()});
         json_array_append_new(diagnosis->findings, finding);
     }
     if (rank >= 0) {

@@ -61,15 +61,18 @@ static RankFacts facts_of(const Machine *machine)
 static json_t *describe_rank(const RankFacts *facts)
 {
     const GpuSurvey *gpu = &facts->gpu;
-    json_t *card = gpu->uuid[0] == '\0'
-                       ? json_null()
-                       : json_pack("{so ss si si sf sb}", "model", json_text_or_null(gpu->name),
-                                   "uuid", gpu->uuid, "architecture", gpu->architecture,
-                                   "fp32_per_fp64", gpu->fp32_per_fp64, "free_bytes",
-                                   gpu->free_bytes, "usable", gpu_judge(gpu).state == GPU_USABLE);
+    json_t *card =
+        gpu->uuid[0] == '\0'
+            ? json_null()
+            : JSON_OBJECT({"model", json_text_or_null(gpu->name)}, {"uuid", json_string(gpu->uuid)},
+                          {"architecture", json_integer(gpu->architecture)},
+                          {"fp32_per_fp64", json_integer(gpu->fp32_per_fp64)},
+                          {"free_bytes", json_number_or_null(gpu->free_bytes)},
+                          {"usable", json_boolean(gpu_judge(gpu).state == GPU_USABLE)});
 
-    return json_pack("{so ss si so}", "host", json_text_or_null(facts->host), "cpus",
-                     facts->placement.cpus, "threads", facts->placement.threads, "gpu", card);
+    return JSON_OBJECT({"host", json_text_or_null(facts->host)},
+                       {"cpus", json_string(facts->placement.cpus)},
+                       {"threads", json_integer(facts->placement.threads)}, {"gpu", card});
 }
 
 static void print_findings(const json_t *findings, const RankFacts *ranks, int count)
@@ -105,7 +108,7 @@ static void print_findings(const json_t *findings, const RankFacts *ranks, int c
 static Status examine(const RankFacts *ranks, int count, const CommonSettings *common)
 {
     json_t *findings = doctor_diagnose(ranks, count, (BackendWish)common->backend);
-    json_t *document = json_pack("{so s[]}", "findings", findings, "ranks");
+    json_t *document = JSON_OBJECT({"findings", findings}, {"ranks", json_array()});
     Status status = STATUS_OK;
 
     for (int rank = 0; rank < count; rank++) {

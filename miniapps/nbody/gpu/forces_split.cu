@@ -1,5 +1,7 @@
 /* The tuned force sum as kernels of its own, for large blocks and for several ranks. */
 #include "neighbourhood.cuh"
+#include "partials.cuh"
+#include "task.cuh"
 
 namespace nbody {
 namespace {

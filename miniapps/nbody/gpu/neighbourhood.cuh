@@ -5,7 +5,7 @@
  * a few roundings of float, which is all that is kept of it. */
 #pragma once
 
-#include "split.cuh"
+#include "tile.cuh"
 
 namespace nbody {
 

@@ -1,7 +1,8 @@
 /* Many block steps in one kernel. Launching four kernels and waiting for the next block's size
  * takes longer than a small block's forces; here a step costs three barriers across the grid
  * instead. Sources are predicted as they are staged, so they never go back to memory. */
-#include "split.cuh"
+#include "partials.cuh"
+#include "task.cuh"
 
 namespace nbody {
 namespace {
