@@ -3,7 +3,7 @@ project(Assay VERSION 0.1.0 LANGUAGES C)
 
 set(ASSAY_CUDA AUTO CACHE STRING "Build for NVIDIA GPUs: AUTO (if nvcc is found), ON or OFF")
 set(ASSAY_CPU_TARGET native CACHE STRING "The CPU to build for, such as x86-64-v3; empty for the compiler's default")
-set(ASSAY_MINIAPPS limits nbody CACHE STRING "The mini-apps to build")
+set(ASSAY_MINIAPPS all CACHE STRING "The mini-apps to build: a list, or all")
 option(ASSAY_TESTS "Build the tests" ON)
 option(ASSAY_WERROR "Treat compiler warnings as errors" OFF)
 
@@ -14,6 +14,9 @@ include(BuildInfo)
 include(Miniapp)
 
 add_subdirectory(common)
+if(ASSAY_MINIAPPS STREQUAL all)
+  set(ASSAY_MINIAPPS limits nbody stencil)
+endif()
 foreach(app IN LISTS ASSAY_MINIAPPS)
   add_subdirectory(miniapps/${app})
 endforeach()

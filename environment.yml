@@ -12,6 +12,7 @@ dependencies:
   - openmpi
   - hdf5=*=mpi_openmpi*
   - openblas=*=openmp*
+  - scalapack
   - libhwloc
   - libxml2-devel # hwloc's pkg-config file asks for it
   - jansson

@@ -2,7 +2,10 @@
 find_package(PkgConfig REQUIRED)
 find_package(MPI REQUIRED COMPONENTS C)
 find_package(OpenMP REQUIRED COMPONENTS C)
-find_package(BLAS REQUIRED)
+find_package(LAPACK REQUIRED)
+# Debian's CMake package for ScaLAPACK is broken. For MKL or LibSci, give the libraries as a list.
+find_library(ASSAY_SCALAPACK NAMES scalapack scalapack-openmpi scalapack-mpich
+             HINTS ENV SCALAPACK_ROOT ENV CONDA_PREFIX PATH_SUFFIXES lib DOC "ScaLAPACK, with BLACS")
 pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.13)
 

@@ -2,14 +2,14 @@
 
 add_library(assay_device STATIC
   base/json.c base/memory.c base/platform.c base/status.c base/units.c
-  gpu/cpu_backend.c gpu/device.c gpu/monitor.c gpu/survey.c)
+  gpu/cpu_backend.c gpu/cpu_dense.c gpu/dense.c gpu/device.c gpu/monitor.c gpu/survey.c)
 target_include_directories(assay_device PUBLIC . ${ASSAY_GENERATED})
-target_link_libraries(assay_device PUBLIC OpenMP::OpenMP_C BLAS::BLAS PkgConfig::JANSSON m ${CMAKE_DL_LIBS})
+target_link_libraries(assay_device PUBLIC OpenMP::OpenMP_C LAPACK::LAPACK PkgConfig::JANSSON m ${CMAKE_DL_LIBS})
 # A program that links CUDA objects is linked as C++, which OpenMP_C alone may not cover.
 target_link_libraries(assay_device PUBLIC ${OpenMP_C_LIBRARIES})
 if(ASSAY_HAVE_GPU)
-  target_sources(assay_device PRIVATE gpu/cuda_backend.c gpu/cuda_survey.cu)
-  target_link_libraries(assay_device PRIVATE CUDA::cudart_static CUDA::cublas)
+  target_sources(assay_device PRIVATE gpu/cuda_backend.c gpu/cuda_dense.c gpu/cuda_survey.cu)
+  target_link_libraries(assay_device PRIVATE CUDA::cudart_static CUDA::cublas CUDA::cusolver)
 else()
   target_sources(assay_device PRIVATE gpu/no_cuda.c)
 endif()
@@ -19,6 +19,7 @@ add_library(assay_parallel STATIC
 target_link_libraries(assay_parallel PUBLIC assay_device MPI::MPI_C PRIVATE PkgConfig::HWLOC)
 
 add_library(assay_common STATIC
+  cube/cube.c
   harness/case.c harness/harness.c harness/help.c harness/option.c harness/request.c
   harness/sampling.c harness/summary.c
   input/lines.c input/row.c
@@ -35,3 +36,9 @@ endif()
 set_source_files_properties(${ASSAY_GENERATED}/revision.c PROPERTIES GENERATED ON)
 add_dependencies(assay_common assay_revision)
 target_link_libraries(assay_common PUBLIC assay_parallel HDF5::HDF5)
+
+# Apart, so that only the mini-apps that link it need ScaLAPACK.
+if(ASSAY_SCALAPACK)
+  add_library(assay_linalg STATIC linalg/scalapack.c linalg/solver.c)
+  target_link_libraries(assay_linalg PUBLIC assay_parallel PRIVATE ${ASSAY_SCALAPACK})
+endif()

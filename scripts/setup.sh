@@ -11,6 +11,10 @@ has_library() { has pkg-config && pkg-config --exists "$1"; }
 
 has_parallel_hdf5() { has h5pcc || has h5pcc.openmpi || has h5pcc.mpich || [ -n "${HDF5_ROOT:-}" ]; }
 has_blas() { has_library openblas || has_library flexiblas || [ -n "${MKLROOT:-}${BLA_VENDOR:-}" ] || [ "$(uname)" = Darwin ]; }
+has_scalapack() {
+    has_library scalapack || has_library scalapack-openmpi || has_library scalapack-mpich ||
+        [ -n "${MKLROOT:-}${SCALAPACK_ROOT:-}" ] || compgen -G "${CONDA_PREFIX:-/usr/local}/lib/libscalapack.*" >/dev/null
+}
 
 # Prints the Debian packages of whatever cannot be found, however it was installed.
 missing_packages() {
@@ -21,6 +25,7 @@ missing_packages() {
     has mpiexec || echo openmpi-bin
     has_parallel_hdf5 || echo libhdf5-openmpi-dev
     has_blas || echo libopenblas-openmp-dev
+    has_scalapack || echo libscalapack-openmpi-dev
     has_library hwloc || echo libhwloc-dev
     has_library jansson || echo libjansson-dev
     has_library cmocka || echo libcmocka-dev
@@ -31,8 +36,8 @@ explain_missing() {
     say "cannot install here, and these are missing (by their Debian names): $*"
     cat >&2 <<END
 
-  On a cluster, load modules for a C compiler, CMake, MPI, parallel HDF5, OpenBLAS and CUDA
-  ('module avail' lists them). Without root, and on macOS, conda-forge supplies everything:
+  On a cluster, load modules for a C compiler, CMake, MPI, parallel HDF5, OpenBLAS,
+  ScaLAPACK and CUDA ('module avail' lists them). Without root, and on macOS, conda-forge supplies everything:
 
       conda env create -f $root/environment.yml
       conda activate assay

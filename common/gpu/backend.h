@@ -1,7 +1,16 @@
 /* What a back end supplies to device.c. Private to this folder. */
 #pragma once
 
-#include "gpu/device.h"
+#include "gpu/dense.h"
+
+typedef struct {
+    void (*multiply)(Device *, double alpha, MatrixForm, Matrix a, Matrix b, double beta, Matrix c);
+    double (*absolute_sum)(Device *, const double *x, int count);
+    bool (*eigen)(Device *, Matrix a, double *eigenvalues);
+    bool (*cholesky_solve)(Device *, Matrix a, Matrix b);
+} DenseOperations;
+
+extern const DenseOperations cpu_dense;
 
 typedef struct {
     void (*close)(Device *);
@@ -9,8 +18,9 @@ typedef struct {
     void (*free)(Device *, MemoryKind, void *memory);
     void (*copy)(Device *, Stream, void *to, const void *from, size_t bytes);
     void (*fill)(Device *, void *memory, int byte, size_t bytes);
-    void (*dgemm)(Device *, int order, const double *a, const double *b, double *c);
-    double (*absolute_sum)(Device *, const double *x, int count);
+    void (*copy_runs)(Device *, void *to, size_t to_pitch, const void *from, size_t from_pitch,
+                      size_t run_bytes, size_t runs);
+    const DenseOperations *dense;
 
     /* NULL in a back end whose work is done when its call returns. */
     const struct QueueOperations *queue;
@@ -32,6 +42,7 @@ struct Device {
     const DeviceOperations *operations;
     Backend backend;
     int processors;
+    int shared_bytes;
     void *runtime; /* the back end's own state */
     struct Allocation *allocations;
     bool failed;

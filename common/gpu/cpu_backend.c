@@ -9,12 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The Fortran interface is the one that every BLAS has. The last two are the strings' lengths. */
-void dgemm_(const char *transpose_a, const char *transpose_b, const int *m, const int *n,
-            const int *k, const double *alpha, const double *a, const int *lda, const double *b,
-            const int *ldb, const double *beta, double *c, const int *ldc, size_t, size_t);
-double dasum_(const int *n, const double *x, const int *stride);
-
 /* Below this, starting the threads costs more than they save. */
 enum { THREADED_BYTES = 1 << 20, ALIGNMENT = 256 };
 
@@ -63,21 +57,14 @@ static void cpu_fill(Device *device, void *memory, int byte, size_t bytes)
     }
 }
 
-static void cpu_dgemm(Device *device, int order, const double *a, const double *b, double *c)
+static void cpu_copy_runs(Device *device, void *to, size_t to_pitch, const void *from,
+                          size_t from_pitch, size_t run_bytes, size_t runs)
 {
-    const double one = 1;
-    const double zero = 0;
-
     (void)device;
-    dgemm_("N", "N", &order, &order, &order, &one, a, &order, b, &order, &zero, c, &order, 1, 1);
-}
-
-static double cpu_absolute_sum(Device *device, const double *x, int count)
-{
-    const int stride = 1;
-
-    (void)device;
-    return dasum_(&count, x, &stride);
+#pragma omp parallel for if (run_bytes * runs >= THREADED_BYTES)
+    for (size_t run = 0; run < runs; run++) {
+        memcpy((char *)to + run * to_pitch, (const char *)from + run * from_pitch, run_bytes);
+    }
 }
 
 /* An OpenBLAS built on its own threads ignores OpenMP's count, and would start one for every core.
@@ -102,8 +89,8 @@ Device *device_open_cpu(void)
         .free = cpu_free,
         .copy = cpu_copy,
         .fill = cpu_fill,
-        .dgemm = cpu_dgemm,
-        .absolute_sum = cpu_absolute_sum,
+        .copy_runs = cpu_copy_runs,
+        .dense = &cpu_dense,
     };
     Device *device = memory_small(1, sizeof *device);
 

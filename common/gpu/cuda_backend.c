@@ -1,20 +1,12 @@
-/* An NVIDIA GPU as a device, through the CUDA runtime and cuBLAS. */
-#include "gpu/backend.h"
+/* An NVIDIA GPU as a device, through the CUDA runtime. */
+#include "gpu/cuda_runtime_state.h"
 
 #include "base/memory.h"
 #include "base/units.h"
 
-#include <cublas_v2.h>
-#include <cuda_runtime_api.h>
 #include <math.h>
 #include <nvtx3/nvToolsExt.h>
 #include <stdlib.h>
-
-typedef struct {
-    int index;
-    cudaStream_t streams[STREAM_COUNT];
-    cublasHandle_t blas; /* made on first use: it takes time and memory */
-} Runtime;
 
 static void check(Device *device, cudaError_t error, const char *what)
 {
@@ -24,15 +16,7 @@ static void check(Device *device, cudaError_t error, const char *what)
     }
 }
 
-static void check_blas(Device *device, cublasStatus_t status, const char *what)
-{
-    if (status != CUBLAS_STATUS_SUCCESS) {
-        device_fail(device, "cuBLAS: %s: %s", what, cublasGetStatusString(status));
-    }
-}
-
-/* The runtime has one current device a thread, and a rank may hold several. */
-static Runtime *make_current(Device *device)
+Runtime *cuda_make_current(Device *device)
 {
     Runtime *runtime = device->runtime;
 
@@ -42,30 +26,14 @@ static Runtime *make_current(Device *device)
 
 static cudaStream_t stream_of(Device *device, Stream stream)
 {
-    return make_current(device)->streams[stream];
-}
-
-static cublasHandle_t blas_of(Device *device)
-{
-    Runtime *runtime = make_current(device);
-
-    if (runtime->blas == NULL) {
-        check_blas(device, cublasCreate(&runtime->blas), "starting");
-        check_blas(device, cublasSetStream(runtime->blas, runtime->streams[STREAM_COMPUTE]),
-                   "stream");
-        /* True FP64, whatever the environment asks for: no emulation in narrower types. */
-        check_blas(device, cublasSetMathMode(runtime->blas, CUBLAS_DEFAULT_MATH), "math mode");
-    }
-    return runtime->blas;
+    return cuda_make_current(device)->streams[stream];
 }
 
 static void cuda_close(Device *device)
 {
-    Runtime *runtime = make_current(device);
+    Runtime *runtime = cuda_make_current(device);
 
-    if (runtime->blas != NULL) {
-        check_blas(device, cublasDestroy(runtime->blas), "closing");
-    }
+    cuda_dense_close(device);
     for (int stream = 0; stream < STREAM_COUNT; stream++) {
         if (runtime->streams[stream] != NULL) {
             check(device, cudaStreamDestroy(runtime->streams[stream]), "closing a stream");
@@ -80,7 +48,7 @@ static void *cuda_allocate(Device *device, MemoryKind kind, size_t bytes)
     size_t free_bytes = 0;
     size_t total_bytes = 0;
 
-    make_current(device);
+    cuda_make_current(device);
     const cudaError_t error =
         kind == MEMORY_PINNED ? cudaMallocHost(&memory, bytes) : cudaMalloc(&memory, bytes);
     if (error == cudaErrorMemoryAllocation && kind == MEMORY_DEVICE &&
@@ -94,7 +62,7 @@ static void *cuda_allocate(Device *device, MemoryKind kind, size_t bytes)
 
 static void cuda_free(Device *device, MemoryKind kind, void *memory)
 {
-    make_current(device);
+    cuda_make_current(device);
     check(device, kind == MEMORY_PINNED ? cudaFreeHost(memory) : cudaFree(memory), "freeing");
 }
 
@@ -110,23 +78,13 @@ static void cuda_fill(Device *device, void *memory, int byte, size_t bytes)
           "filling");
 }
 
-static void cuda_dgemm(Device *device, int order, const double *a, const double *b, double *c)
+static void cuda_copy_runs(Device *device, void *to, size_t to_pitch, const void *from,
+                           size_t from_pitch, size_t run_bytes, size_t runs)
 {
-    const double one = 1;
-    const double zero = 0;
-
-    check_blas(device,
-               cublasDgemm(blas_of(device), CUBLAS_OP_N, CUBLAS_OP_N, order, order, order, &one, a,
-                           order, b, order, &zero, c, order),
-               "dgemm");
-}
-
-static double cuda_absolute_sum(Device *device, const double *x, int count)
-{
-    double sum = NAN;
-
-    check_blas(device, cublasDasum(blas_of(device), count, x, 1, &sum), "dasum");
-    return sum;
+    check(device,
+          cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, run_bytes, runs, cudaMemcpyDefault,
+                            stream_of(device, STREAM_COMPUTE)),
+          "copying a matrix");
 }
 
 static void cuda_wait(Device *device, Stream stream)
@@ -138,7 +96,7 @@ static void *cuda_event_create(Device *device, bool timed)
 {
     cudaEvent_t event = NULL;
 
-    make_current(device);
+    cuda_make_current(device);
     check(device,
           cudaEventCreateWithFlags(&event, timed ? cudaEventDefault : cudaEventDisableTiming),
           "making an event");
@@ -201,8 +159,8 @@ static const DeviceOperations operations = {
     .free = cuda_free,
     .copy = cuda_copy,
     .fill = cuda_fill,
-    .dgemm = cuda_dgemm,
-    .absolute_sum = cuda_absolute_sum,
+    .copy_runs = cuda_copy_runs,
+    .dense = &cuda_dense,
     .queue = &queue_operations,
 };
 
@@ -215,10 +173,14 @@ Status device_open_gpu(int index, Device **opened)
     device->operations = &operations;
     device->backend = BACKEND_GPU;
     device->runtime = runtime;
-    make_current(device);
+    cuda_make_current(device);
     check(device,
           cudaDeviceGetAttribute(&device->processors, cudaDevAttrMultiProcessorCount, index),
           "counting multiprocessors");
+    check(device,
+          cudaDeviceGetAttribute(&device->shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin,
+                                 index),
+          "asking for its shared memory");
     for (int stream = 0; stream < STREAM_COUNT; stream++) {
         check(device, cudaStreamCreateWithFlags(&runtime->streams[stream], cudaStreamNonBlocking),
               "making a stream");

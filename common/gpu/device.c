@@ -71,6 +71,11 @@ int device_processors(const Device *device)
     return device->processors;
 }
 
+int device_shared_bytes(const Device *device)
+{
+    return device->shared_bytes;
+}
+
 void *device_allocate(Device *device, MemoryKind kind, size_t bytes)
 {
     if (device->failed) {
@@ -194,13 +199,6 @@ double device_event_seconds(Device *device, DeviceEvent *start, DeviceEvent *sto
                          : stop->seconds - start->seconds;
 }
 
-void device_dgemm(Device *device, int order, const double *a, const double *b, double *c)
-{
-    if (!device->failed) {
-        device->operations->dgemm(device, order, a, b, c);
-    }
-}
-
 double device_absolute_sum(Device *device, const double *x, int64_t count)
 {
     const int64_t piece = INT64_C(1) << 30; /* BLAS counts in 32 bits */
@@ -208,7 +206,7 @@ double device_absolute_sum(Device *device, const double *x, int64_t count)
 
     for (int64_t first = 0; first < count && !device->failed; first += piece) {
         sum +=
-            device->operations->absolute_sum(device, x + first, (int)smaller(piece, count - first));
+            device->operations->dense->absolute_sum(device, x + first, (int)smaller(piece, count - first));
     }
     return device->failed ? NAN : sum;
 }

@@ -41,6 +41,9 @@ Status device_status(const Device *device);
 /* Multiprocessors of a GPU, threads of the CPU. */
 int device_processors(const Device *device);
 
+/* The most shared memory that a block of a GPU can have. */
+int device_shared_bytes(const Device *device);
+
 /* Aligned for any vector, not initialised. NULL once the device has failed. */
 void *device_allocate(Device *device, MemoryKind kind, size_t bytes);
 void device_free(Device *device, void *memory);
@@ -69,9 +72,6 @@ Status device_event_wait(Device *device, DeviceEvent *event);
 
 /* Waits for `stop`. */
 double device_event_seconds(Device *device, DeviceEvent *start, DeviceEvent *stop);
-
-/* C = A B, for square column-major matrices, by the vendor's BLAS. */
-void device_dgemm(Device *device, int order, const double *a, const double *b, double *c);
 
 /* The sum of |x|, a cheap checksum. Waits. NaN once the device has failed. */
 double device_absolute_sum(Device *device, const double *x, int64_t count);

@@ -4,6 +4,7 @@
 #include "gpu/device.h"
 
 #include <cooperative_groups.h>
+#include <cuda_pipeline.h>
 #include <cuda_runtime.h>
 
 namespace gpu {
@@ -42,6 +43,30 @@ __device__ inline void sync_warp()
 __device__ inline void sync_grid()
 {
     cooperative_groups::this_grid().sync();
+}
+
+/* What launch_with_shared() has reserved, aligned to 16 bytes. */
+template <class T> __device__ inline T *shared_memory()
+{
+    extern __shared__ double2 reserved[];
+    return reinterpret_cast<T *>(reserved);
+}
+
+/* Copies to shared memory that pass through no register. A thread gathers them in groups, and waits
+ * until all but its latest `InFlight` groups have arrived. */
+template <class T> __device__ inline void copy_in_background(T *shared, const T *global)
+{
+    __pipeline_memcpy_async(shared, global, sizeof(T));
+}
+
+__device__ inline void close_copy_group()
+{
+    __pipeline_commit();
+}
+
+template <int InFlight> __device__ inline void wait_for_copy_groups()
+{
+    __pipeline_wait_prior(InFlight);
 }
 
 /* Returns the value before. */
@@ -92,15 +117,29 @@ template <class T> struct Exactly {
 
 /* No blocks is no work, not an error: a rank may have an empty share. */
 template <class... Parameters>
+void launch_with_shared(Device *device, const char *name, void (*kernel)(Parameters...),
+                        int64_t blocks, int threads, int shared_bytes,
+                        typename Exactly<Parameters>::Type... arguments)
+{
+    constexpr int given_unasked = 48 * 1024;
+
+    if (blocks > INT32_MAX) {
+        device_check_launch(device, cudaErrorInvalidConfiguration, name);
+    } else if (blocks > 0 && device_status(device) == STATUS_OK) {
+        const cudaStream_t queue = stream(device);
+        if (shared_bytes > given_unasked) {
+            cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes);
+        }
+        kernel<<<(unsigned)blocks, threads, shared_bytes, queue>>>(arguments...);
+        device_check_launch(device, cudaGetLastError(), name);
+    }
+}
+
+template <class... Parameters>
 void launch(Device *device, const char *name, void (*kernel)(Parameters...), int64_t blocks,
             int threads, typename Exactly<Parameters>::Type... arguments)
 {
-    if (blocks > INT32_MAX) {
-        device_check_launch(device, cudaErrorInvalidConfiguration, name);
-    } else if (blocks > 0) {
-        kernel<<<(unsigned)blocks, threads, 0, stream(device)>>>(arguments...);
-        device_check_launch(device, cudaGetLastError(), name);
-    }
+    launch_with_shared(device, name, kernel, blocks, threads, 0, arguments...);
 }
 
 /* A thread for each of `count` items. */

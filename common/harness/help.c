@@ -7,7 +7,7 @@ static const char *placeholder(const Option *option)
 {
     static const char *const names[] = {
         [OPTION_FLAG] = "",     [OPTION_INTEGER] = "N", [OPTION_REAL] = "X",
-        [OPTION_TEXT] = "NAME", [OPTION_PATH] = "PATH",
+        [OPTION_TEXT] = "NAME", [OPTION_PATH] = "PATH", [OPTION_LIST] = "X,X,...",
     };
     return option->type == OPTION_CHOICE ? option->choices : names[option->type];
 }

@@ -49,6 +49,28 @@ static Status parse_number(const Option *option, const char *text, double *numbe
     return STATUS_OK;
 }
 
+/* Parted by commas, by spaces or, as in 24x16x28, by an x. "none" is the empty list. */
+static Status parse_list(const Option *option, const char *text, NumberList *list)
+{
+    char *copy = memory_printf("%s", strcasecmp(text, "none") == 0 ? "" : text);
+    char *rest = copy[0] != '\0' ? copy : NULL;
+    Status status = text[0] != '\0' ? STATUS_OK : FAIL(STATUS_BAD_INPUT, "%s needs a value", option->name);
+
+    *list = (NumberList){0};
+    while (rest != NULL && status == STATUS_OK) {
+        char *item = strsep(&rest, ",;xX");
+        char *place = NULL;
+        char *word = strtok_r(item, " \t", &place);
+        do {
+            status = list->count < LONGEST_LIST
+                         ? parse_number(option, word != NULL ? word : "", &list->value[list->count++])
+                         : FAIL(STATUS_BAD_INPUT, "%s has too many numbers", option->name);
+        } while (status == STATUS_OK && (word = strtok_r(NULL, " \t", &place)) != NULL);
+    }
+    free(copy);
+    return status;
+}
+
 static Status parse_choice(const Option *option, const char *choices, const char *text, int *place)
 {
     *place = place_in(choices, text);
@@ -76,6 +98,8 @@ Status setting_parse(Setting *setting, const char *text)
         return parse_number(option, text, setting->value);
     case OPTION_CHOICE:
         return parse_choice(option, option->choices, text, setting->value);
+    case OPTION_LIST:
+        return parse_list(option, text, setting->value);
     case OPTION_TEXT:
     case OPTION_PATH:
         if (text[0] == '\0') {
@@ -183,6 +207,10 @@ static json_t *setting_to_json(const Setting *setting)
         return json_number_or_null(*(const double *)setting->value);
     case OPTION_CHOICE:
         return choice_at(setting->option->choices, *(const int *)setting->value);
+    case OPTION_LIST: {
+        const NumberList *list = setting->value;
+        return list->count > 0 ? json_numbers(list->value, list->count) : json_null();
+    }
     default:
         return json_text_or_null(*(char *const *)setting->value);
     }
@@ -204,13 +232,30 @@ json_t *settings_to_json(const Settings *settings, const char *task, bool proble
 
 static json_t *default_to_json(const Option *option)
 {
-    max_align_t room;
+    union {
+        max_align_t single;
+        NumberList list;
+    } room;
     Setting setting = {.option = option, .value = memset(&room, 0, sizeof room)};
 
     set_default(&setting);
     json_t *value = setting_to_json(&setting);
     release(&setting);
     return value;
+}
+
+/* Jansson's way of printing a real number changes with its version. */
+static json_t *with_reals_as_text(json_t *value)
+{
+    if (!json_is_array(value)) {
+        return json_is_real(value) ? json_string(units_exact(json_real_value(value)).text)
+                                   : json_incref(value);
+    }
+    json_t *list = json_array();
+    for (size_t k = 0; k < json_array_size(value); k++) {
+        json_array_append_new(list, with_reals_as_text(json_array_get(value, k)));
+    }
+    return list;
 }
 
 json_t *settings_identity(const Settings *settings)
@@ -223,11 +268,7 @@ json_t *settings_identity(const Settings *settings)
         json_t *fallback = default_to_json(setting->option);
         if (setting->option->kind == KEY_PROBLEM &&
             (setting->in_case_file || !json_equal(value, fallback))) {
-            /* As text, since Jansson's way of printing a real number changes with its version. */
-            json_object_set_new(identity, setting->option->name,
-                                json_is_real(value)
-                                    ? json_string(units_exact(json_real_value(value)).text)
-                                    : json_incref(value));
+            json_object_set_new(identity, setting->option->name, with_reals_as_text(value));
         }
         json_decref(value);
         json_decref(fallback);

@@ -15,7 +15,15 @@ typedef enum {
     OPTION_CHOICE,  /* int, the place in `choices` */
     OPTION_TEXT,    /* char *; NULL */
     OPTION_PATH,    /* the same; in a case file, relative to that file */
+    OPTION_LIST,    /* NumberList, typed as 1,2,3; empty */
 } OptionType;
+
+enum { LONGEST_LIST = 9 };
+
+typedef struct {
+    int count;
+    double value[LONGEST_LIST];
+} NumberList;
 
 /* A problem key changes the answer, its accuracy or the work. */
 typedef enum { KEY_TUNING, KEY_PROBLEM } KeyKind;
@@ -26,7 +34,7 @@ typedef struct {
     KeyKind kind;
     size_t offset;        /* in the settings struct */
     const char *fallback; /* the default, as a user would type it; NULL leaves it unset */
-    double low, high;     /* inclusive bounds of a number */
+    double low, high;     /* inclusive bounds of a number, or of each in a list */
     const char *choices;  /* "double|mixed" */
     const char *tasks;    /* "evolve|forces": the tasks that use it; NULL for all */
     const char *help;

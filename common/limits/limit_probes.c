@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
+#include "gpu/dense.h"
 
 #include <float.h>
 #include <math.h>
@@ -97,8 +98,9 @@ static Status dgemm_run(Probe *probe, Work *work)
     const int64_t order = probe->sizes.dgemm_order;
 
     for (int64_t pass = 0; pass < probe->sizes.dgemm_passes; pass++) {
-        device_dgemm(probe->machine->device, (int)order, probe->input, probe->input + order * order,
-                     probe->output);
+        dense_multiply(probe->machine->device, 1, AS_IT_IS, matrix_at(probe->input, order, order, 1),
+                       matrix_at(probe->input + order * order, order, order, 1), 0,
+                       matrix_at(probe->output, order, order, 1));
     }
     *work = (Work){.flops = 2 * pow((double)order, 3) * (double)probe->sizes.dgemm_passes,
                    .limit = LIMIT_DGEMM};

@@ -117,17 +117,16 @@ void h5_text(H5File *file, const char *path, const char *text)
     H5Tclose(type);
 }
 
-static void write_rows(H5File *file, hid_t dataset, hid_t type, int columns, Range rows,
-                       const void *data)
+static void write_block(H5File *file, hid_t dataset, hid_t type, const H5Block *block,
+                        const void *data)
 {
-    const hsize_t start[2] = {(hsize_t)rows.first, 0};
-    const hsize_t count[2] = {(hsize_t)rows.count, (hsize_t)columns};
     const hid_t in_file = H5Dget_space(dataset);
-    const hid_t in_memory = H5Screate_simple(2, count, NULL);
+    const hid_t in_memory = H5Screate_simple(block->dimensions, block->count, NULL);
     const hid_t transfer = H5Pcreate(H5P_DATASET_XFER);
 
-    if (rows.count > 0) {
-        checked(file, H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start, NULL, count, NULL));
+    if (H5Sget_simple_extent_npoints(in_memory) > 0) {
+        checked(file, H5Sselect_hyperslab(in_file, H5S_SELECT_SET, block->start, block->step,
+                                          block->count, NULL));
     } else {
         H5Sselect_none(in_file);
         H5Sselect_none(in_memory);
@@ -141,25 +140,60 @@ static void write_rows(H5File *file, hid_t dataset, hid_t type, int columns, Ran
     H5Sclose(in_file);
 }
 
-void h5_table(H5File *file, const char *path, hid_t type, int64_t total_rows, int columns,
-              Range rows, const void *data)
+void h5_array(H5File *file, const char *path, hid_t type, const H5Block *shape)
 {
-    const hsize_t extent[2] = {(hsize_t)total_rows, (hsize_t)columns};
-    const hid_t space = H5Screate_simple(columns == 0 ? 1 : 2, extent, NULL);
-    const hid_t dataset = create_dataset(file, path, type, space);
-    const int width = columns > 0 ? columns : 1;
-    const int64_t row_bytes = width * (int64_t)H5Tget_size(type);
+    const hid_t space = H5Screate_simple(shape->dimensions, shape->extent, NULL);
 
+    checked(file, H5Dclose(create_dataset(file, path, type, space)));
+    H5Sclose(space);
+}
+
+void h5_fill_array(H5File *file, const char *path, hid_t type, const H5Block *block,
+                   const void *data)
+{
+    const hid_t dataset = checked(file, H5Dopen2(file->id, path, H5P_DEFAULT));
+    int64_t slice_bytes = (int64_t)H5Tget_size(type);
+    H5Block piece = *block;
+    int cut = 0; /* the first dimension that can be divided */
+
+    while (cut < block->dimensions - 1 && block->count[cut] == 1) {
+        cut++;
+    }
+    for (int k = 0; k < block->dimensions; k++) {
+        piece.step[k] = block->step[k] > 0 ? block->step[k] : 1;
+        slice_bytes *= k == cut ? 1 : (int64_t)block->count[k];
+    }
     /* MPI-IO counts in 32 bits, and every rank must make the same number of calls. */
-    int64_t pieces = divide_up(rows.count * row_bytes, LONGEST_MESSAGE);
+    int64_t pieces = divide_up((int64_t)block->count[cut] * slice_bytes, LONGEST_MESSAGE);
     if (file->team != NULL) {
         MPI_Allreduce(MPI_IN_PLACE, &pieces, 1, MPI_INT64_T, MPI_MAX, file->team->all);
     }
-    for (int64_t piece = 0; piece < pieces; piece++) {
-        const Range part = range_part(rows.count, pieces, piece);
-        write_rows(file, dataset, type, width, (Range){rows.first + part.first, part.count},
-                   (const char *)data + part.first * row_bytes);
+    for (int64_t k = 0; k < pieces; k++) {
+        const Range part = range_part((int64_t)block->count[cut], pieces, k);
+        piece.start[cut] = block->start[cut] + (hsize_t)part.first * piece.step[cut];
+        piece.count[cut] = (hsize_t)part.count;
+        write_block(file, dataset, type, &piece, (const char *)data + part.first * slice_bytes);
     }
     checked(file, H5Dclose(dataset));
-    H5Sclose(space);
+}
+
+void h5_table(H5File *file, const char *path, hid_t type, int64_t total_rows, int columns,
+              Range rows, const void *data)
+{
+    const H5Block block = {.dimensions = columns == 0 ? 1 : 2,
+                           .extent = {(hsize_t)total_rows, (hsize_t)columns},
+                           .start = {(hsize_t)rows.first},
+                           .count = {(hsize_t)rows.count, (hsize_t)columns}};
+
+    h5_array(file, path, type, &block);
+    h5_fill_array(file, path, type, &block, data);
+}
+
+hid_t h5_complex_type(void)
+{
+    const hid_t type = H5Tcreate(H5T_COMPOUND, 2 * sizeof(double));
+
+    H5Tinsert(type, "r", 0, H5T_NATIVE_DOUBLE);
+    H5Tinsert(type, "i", sizeof(double), H5T_NATIVE_DOUBLE);
+    return type;
 }

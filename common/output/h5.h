@@ -37,3 +37,20 @@ void h5_text(H5File *file, const char *path, const char *text);
 /* A table of `total_rows`, of which this rank has `rows` in `data`. No columns makes a vector. */
 void h5_table(H5File *file, const char *path, hid_t type, int64_t total_rows, int columns,
               Range rows, const void *data);
+
+/* A part of an array of up to four dimensions. */
+typedef struct {
+    int dimensions;
+    hsize_t extent[4]; /* of the whole */
+    hsize_t start[4];
+    hsize_t step[4]; /* 0 means 1 */
+    hsize_t count[4];
+} H5Block;
+
+/* An array with nothing in it yet; and this rank's `block` of it, which may be empty. */
+void h5_array(H5File *file, const char *path, hid_t type, const H5Block *shape);
+void h5_fill_array(H5File *file, const char *path, hid_t type, const H5Block *block,
+                   const void *data);
+
+/* Two doubles, as h5py names them. To be closed. */
+hid_t h5_complex_type(void);

@@ -15,6 +15,7 @@ struct Channel {
     DeviceEvent *copied;
     MPI_Request *requests;
     int request_count;
+    int request_room;
     bool receiving;
     char *data;
     int64_t bytes;
@@ -39,10 +40,8 @@ Exchange exchange_make(const Team *team, Device *device, bool allow_direct)
 Channel *channel_create(const Exchange *exchange, size_t capacity_bytes)
 {
     Channel *channel = memory_small(1, sizeof *channel);
-    const int64_t pieces = divide_up((int64_t)capacity_bytes, exchange->piece_bytes);
 
     channel->exchange = *exchange;
-    channel->requests = memory_small((size_t)pieces, sizeof(MPI_Request));
     channel->used = device_event_create(exchange->device, false);
     channel->copied = device_event_create(exchange->device, false);
     if (!exchange->direct) {
@@ -97,9 +96,9 @@ static char *piece_start(const Channel *channel, int64_t offset)
     return (channel->exchange.direct ? channel->data : channel->staging) + offset;
 }
 
-static int piece_length(const Channel *channel, int64_t offset)
+static int piece_length(const Channel *channel, int64_t offset, int64_t end)
 {
-    return (int)smaller(channel->exchange.piece_bytes, channel->bytes - offset);
+    return (int)smaller(channel->exchange.piece_bytes, end - offset);
 }
 
 void channel_load(Channel *channel, void *data, size_t bytes)
@@ -116,33 +115,69 @@ Status channel_sum(Channel *channel)
     TRY(channel_wait(channel));
     for (int64_t at = 0; at < channel->bytes; at += channel->exchange.piece_bytes) {
         MPI_Allreduce(MPI_IN_PLACE, piece_start(channel, at),
-                      piece_length(channel, at) / (int)sizeof(double), MPI_DOUBLE, MPI_SUM,
+                      piece_length(channel, at, channel->bytes) / (int)sizeof(double), MPI_DOUBLE, MPI_SUM,
                       channel->exchange.team->all);
     }
     deliver(channel);
     return STATUS_OK;
 }
 
-Status channel_send(Channel *channel, int rank, int tag)
+static MPI_Request *new_request(Channel *channel)
+{
+    if (channel->request_count == channel->request_room) {
+        channel->request_room = 2 * channel->request_room + 1;
+        channel->requests =
+            memory_resize(channel->requests, (size_t)channel->request_room, sizeof(MPI_Request));
+    }
+    return &channel->requests[channel->request_count++];
+}
+
+static void post(Channel *channel, Parcel parcel)
+{
+    const int64_t end = parcel.bytes.first + parcel.bytes.count;
+    MPI_Comm all = channel->exchange.team->all;
+
+    for (int64_t at = parcel.bytes.first; at < end; at += channel->exchange.piece_bytes) {
+        char *piece = piece_start(channel, at);
+        const int length = piece_length(channel, at, end);
+        if (channel->receiving) {
+            MPI_Irecv(piece, length, MPI_BYTE, parcel.rank, parcel.tag, all, new_request(channel));
+        } else {
+            MPI_Isend(piece, length, MPI_BYTE, parcel.rank, parcel.tag, all, new_request(channel));
+        }
+    }
+}
+
+Status channel_send_parcels(Channel *channel, const Parcel *parcels, int count)
 {
     TRY(channel_wait(channel));
-    for (int64_t at = 0; at < channel->bytes; at += channel->exchange.piece_bytes) {
-        MPI_Isend(piece_start(channel, at), piece_length(channel, at), MPI_BYTE, rank, tag,
-                  channel->exchange.team->all, &channel->requests[channel->request_count++]);
+    for (int k = 0; k < count; k++) {
+        post(channel, parcels[k]);
     }
     return STATUS_OK;
 }
 
-Status channel_receive(Channel *channel, void *data, size_t bytes, int rank, int tag)
+Status channel_receive_parcels(Channel *channel, void *data, size_t bytes, const Parcel *parcels,
+                               int count)
 {
     attach(channel, data, bytes);
     TRY(channel_wait(channel));
-    for (int64_t at = 0; at < channel->bytes; at += channel->exchange.piece_bytes) {
-        MPI_Irecv(piece_start(channel, at), piece_length(channel, at), MPI_BYTE, rank, tag,
-                  channel->exchange.team->all, &channel->requests[channel->request_count++]);
-    }
     channel->receiving = true;
+    for (int k = 0; k < count; k++) {
+        post(channel, parcels[k]);
+    }
     return STATUS_OK;
+}
+
+Status channel_send(Channel *channel, int rank, int tag)
+{
+    return channel_send_parcels(channel, &(Parcel){{0, channel->bytes}, rank, tag}, 1);
+}
+
+Status channel_receive(Channel *channel, void *data, size_t bytes, int rank, int tag)
+{
+    return channel_receive_parcels(channel, data, bytes, &(Parcel){{0, (int64_t)bytes}, rank, tag},
+                                   1);
 }
 
 void channel_finish(Channel *channel)

@@ -48,5 +48,16 @@ Status channel_send(Channel *channel, int rank, int tag);
 /* Start receiving into `data`, which the work queued so far may still read. */
 Status channel_receive(Channel *channel, void *data, size_t bytes, int rank, int tag);
 
+/* The same for a buffer whose parts go to, or come from, different ranks. */
+typedef struct {
+    Range bytes;
+    int rank;
+    int tag;
+} Parcel;
+
+Status channel_send_parcels(Channel *channel, const Parcel *parcels, int count);
+Status channel_receive_parcels(Channel *channel, void *data, size_t bytes, const Parcel *parcels,
+                               int count);
+
 /* End a send or a receive. Work queued after this may use the buffer. */
 void channel_finish(Channel *channel);

@@ -47,6 +47,24 @@ void team_abort(const Team *team, Status status)
     exit((int)status);
 }
 
+Team team_split(const Team *team, int colour)
+{
+    Team part = {.node = MPI_COMM_NULL};
+
+    memcpy(part.host, team->host, sizeof part.host);
+    MPI_Comm_split(team->all, colour, team->rank, &part.all);
+    MPI_Comm_rank(part.all, &part.rank);
+    MPI_Comm_size(part.all, &part.size);
+    return part;
+}
+
+void team_dissolve(Team *part)
+{
+    if (part->size > 0) {
+        MPI_Comm_free(&part->all);
+    }
+}
+
 Status team_agree(const Team *team, Status status)
 {
     int first = status == STATUS_OK ? team->size : team->rank;
@@ -83,6 +101,22 @@ double team_sum(const Team *team, double value)
 {
     MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_SUM, team->all);
     return value;
+}
+
+double team_largest(const Team *team, double value)
+{
+    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, team->all);
+    return value;
+}
+
+void team_sum_each(const Team *team, double *values, int64_t count)
+{
+    const int64_t piece = LONGEST_MESSAGE / sizeof(double);
+
+    for (int64_t first = 0; first < count && team->size > 1; first += piece) {
+        MPI_Allreduce(MPI_IN_PLACE, values + first, (int)smaller(piece, count - first), MPI_DOUBLE,
+                      MPI_SUM, team->all);
+    }
 }
 
 void team_broadcast(const Team *team, void *data, size_t bytes)

@@ -31,12 +31,20 @@ _Noreturn void team_abort(const Team *team, Status status);
 
 /* The rest are collective. */
 
+/* The ranks that give the same `colour`, in their order. It has no `node`. */
+Team team_split(const Team *team, int colour);
+void team_dissolve(Team *part);
+
 /* Gives every rank the status and message of the first one that failed. */
 Status team_agree(const Team *team, Status status);
 
 void team_barrier(const Team *team);
 bool team_all(const Team *team, bool condition);
 double team_sum(const Team *team, double value);
+double team_largest(const Team *team, double value);
+
+/* In place. */
+void team_sum_each(const Team *team, double *values, int64_t count);
 
 /* From rank 0. */
 void team_broadcast(const Team *team, void *data, size_t bytes);

@@ -76,6 +76,24 @@ void report_compare(Report *report, const char *name, const char *reason, double
     report_check(report, check);
 }
 
+static void broadcast_json(const Team *team, json_t **value)
+{
+    char *text = team->rank == 0 ? json_dumps(*value, JSON_COMPACT) : NULL;
+
+    team_broadcast_text(team, &text);
+    if (team->rank != 0) {
+        json_decref(*value);
+        *value = json_loads(text, 0, NULL);
+    }
+    free(text);
+}
+
+void report_broadcast(Report *report)
+{
+    broadcast_json(report->team, &report->values);
+    broadcast_json(report->team, &report->checks);
+}
+
 bool report_verified(const Report *report)
 {
     size_t index = 0;

@@ -27,5 +27,9 @@ void report_check(Report *report, Check check);
 void report_compare(Report *report, const char *name, const char *reason, double value,
                     double reference, Tolerance tolerance);
 
+/* For checks that only some ranks, rank 0 among them, have taken part in: gives the others its
+ * values and checks. Collective. */
+void report_broadcast(Report *report);
+
 /* There are checks, and all have passed. */
 bool report_verified(const Report *report);

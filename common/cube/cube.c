@@ -1,0 +1,237 @@
+#include "cube/cube.h"
+
+#include "base/memory.h"
+#include "input/row.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static const double MOST_BYTES = 64e9;
+static const double BOHR_IN_ANGSTROM = 0.529177210903; /* CODATA 2018 */
+enum { LONGEST_AXIS = 8192, MOST_ATOMS = 10000000, MOST_TITLE_LINES = 16 };
+
+typedef struct {
+    Lines lines;
+    Row row;
+    char *rest; /* of the line that numbers are being taken from */
+} Reader;
+
+static int64_t point_count(const Cube *cube)
+{
+    return (int64_t)cube->size[0] * cube->size[1] * cube->size[2];
+}
+
+static Status ended_before(Reader *reader, const char *what)
+{
+    TRY(reader->lines.status);
+    return FAIL_AT(&reader->lines, "the file ends before %s; is it a whole cube file?", what);
+}
+
+static Status next_row(Reader *reader, const char *what)
+{
+    for (char *line = NULL; (line = lines_next(&reader->lines)) != NULL;) {
+        row_split(line, &reader->row);
+        if (reader->row.count > 0 && !reader->row.comment) {
+            return STATUS_OK;
+        }
+    }
+    return ended_before(reader, what);
+}
+
+/* A whole number, and then real ones. */
+static Status read_header_row(Reader *reader, const char *what, int count, double most,
+                              double *values)
+{
+    const Row *row = &reader->row;
+
+    if (row->count < count) {
+        return FAIL_AT(&reader->lines, "expected %d numbers (%s), and found %d", count, what,
+                       row->count);
+    }
+    for (int k = 0; k < count; k++) {
+        TRY(row_number(&reader->lines, row, k, &values[k]));
+    }
+    if (values[0] != floor(values[0]) || fabs(values[0]) > most) {
+        return FAIL_AT(&reader->lines, "%s must begin with a whole number up to %.0f, not '%.40s'",
+                       what, most, row->text[0]);
+    }
+    return STATUS_OK;
+}
+
+/* The format has two lines of free text, which editors drop, or pad with blank lines. So the header
+ * begins at the first row of four or five numbers. */
+static Status skip_title(Reader *reader)
+{
+    const Row *row = &reader->row;
+
+    for (int k = 0; k < MOST_TITLE_LINES; k++) {
+        TRY(next_row(reader, "the atom count and origin"));
+        if (row->numbers == row->count && (row->count == 4 || row->count == 5)) {
+            return STATUS_OK;
+        }
+        if (row->numbers >= 3 && row->is_number[0] && reader->lines.number > 2) {
+            return STATUS_OK; /* with a fault, which the caller will name */
+        }
+    }
+    return FAIL_AT(&reader->lines, "no atom count and origin so far; is this a cube file?");
+}
+
+/* A negative count on the first axis means that lengths are in angstrom. */
+static Status read_axes(Reader *reader, Cube *cube)
+{
+    static const char what[] = "an axis's point count and step";
+    double unit = 1;
+
+    for (int axis = 0; axis < 3; axis++) {
+        double numbers[4];
+        TRY(next_row(reader, what));
+        TRY(read_header_row(reader, what, 4, LONGEST_AXIS, numbers));
+        if (numbers[0] == 0 || reader->row.count > 4) {
+            return FAIL_AT(&reader->lines, "expected %s: a count above 0, and three numbers", what);
+        }
+        if (numbers[0] < 0 && axis > 0 && unit == 1) {
+            return FAIL_AT(&reader->lines, "this axis is in angstrom, and the first is in bohr");
+        }
+        unit = numbers[0] < 0 ? 1 / BOHR_IN_ANGSTROM : unit;
+        cube->size[axis] = (int)fabs(numbers[0]);
+        for (int k = 0; k < 3; k++) {
+            cube->voxel[axis][k] = numbers[k + 1] * unit;
+        }
+    }
+    return STATUS_OK;
+}
+
+/* The next number, whatever line it is on; `*text` is NULL at the end of the file. */
+static Status next_word(Reader *reader, char **text)
+{
+    static const char separators[] = " \t,;";
+
+    while (reader->rest == NULL || *(reader->rest += strspn(reader->rest, separators)) == '\0' ||
+           *reader->rest == '#') {
+        reader->rest = lines_next(&reader->lines);
+        if (reader->rest == NULL) {
+            *text = NULL;
+            return reader->lines.status;
+        }
+    }
+    *text = text_unwrap(strsep(&reader->rest, separators));
+    return STATUS_OK;
+}
+
+/* Fortran drops the E from an exponent of three digits: 0.12345-101. */
+static bool parse_value(const char *text, double *value)
+{
+    const size_t length = strlen(text);
+    char mended[64];
+
+    if (text_to_number(text, value)) {
+        return isfinite(*value);
+    }
+    if (length < 6 || length + 2 > sizeof mended || strchr("+-", text[length - 4]) == NULL) {
+        return false;
+    }
+    snprintf(mended, sizeof mended, "%.*se%s", (int)length - 4, text, text + length - 4);
+    return text_to_number(mended, value) && isfinite(*value);
+}
+
+static Status next_number(Reader *reader, const char *what, double *value)
+{
+    char *text = NULL;
+
+    TRY(next_word(reader, &text));
+    if (text == NULL) {
+        return ended_before(reader, what);
+    }
+    return parse_value(text, value) ? STATUS_OK
+                                    : FAIL_AT(&reader->lines, "'%.40s' is not a finite number", text);
+}
+
+static Status only_one_field(const Reader *reader, double fields)
+{
+    return fields == 1 ? STATUS_OK
+                       : FAIL_AT(&reader->lines,
+                                 "the cube has %g values at each point; write one with a single "
+                                 "orbital or field",
+                                 fields);
+}
+
+/* A negative atom count means that the orbitals' count and numbers follow the atoms. */
+static Status read_header(Reader *reader, Cube *cube)
+{
+    double first[5] = {0, 0, 0, 0, 1};
+    double ignored[5];
+
+    TRY(skip_title(reader));
+    TRY(read_header_row(reader, "the atom count and origin", reader->row.count > 4 ? 5 : 4,
+                        MOST_ATOMS, first));
+    TRY(only_one_field(reader, first[4]));
+    TRY(read_axes(reader, cube));
+    for (int atom = 0; atom < (int)fabs(first[0]); atom++) {
+        TRY(next_row(reader, "the last atom"));
+        TRY(read_header_row(reader, "an atom's number, charge and position", 5, 1000, ignored));
+    }
+    if (first[0] < 0) {
+        TRY(next_number(reader, "the count of orbitals", &ignored[0]));
+        TRY(only_one_field(reader, ignored[0]));
+        TRY(next_number(reader, "the orbital's number", &ignored[0]));
+    }
+    return STATUS_OK;
+}
+
+/* A header must not make a short file claim much memory. */
+static Status check_length(const Reader *reader, const Cube *cube)
+{
+    struct stat about;
+
+    if (fstat(fileno(reader->lines.file), &about) == 0 && about.st_size < 2 * point_count(cube)) {
+        return FAIL(STATUS_BAD_INPUT, "%s is too short for its %d x %d x %d points; is it whole?",
+                    reader->lines.path, cube->size[0], cube->size[1], cube->size[2]);
+    }
+    return STATUS_OK;
+}
+
+static Status allocate_values(Cube *cube)
+{
+    cube->values = memory_large((size_t)point_count(cube), sizeof(double));
+    return cube->values != NULL ? STATUS_OK : STATUS_CANNOT_RUN;
+}
+
+static Status read_values(Reader *reader, Cube *cube)
+{
+    char *surplus = NULL;
+
+    TRY(allocate_values(cube));
+    for (int64_t point = 0; point < point_count(cube); point++) {
+        TRY(next_number(reader, "the last point", &cube->values[point]));
+    }
+    TRY(next_word(reader, &surplus));
+    return surplus == NULL ? STATUS_OK
+                           : FAIL_AT(&reader->lines, "'%.40s' follows the last of %d x %d x %d values",
+                                     surplus, cube->size[0], cube->size[1], cube->size[2]);
+}
+
+static Status read_file(Reader *reader, const char *path, bool with_values, Cube *cube)
+{
+    TRY(lines_open(&reader->lines, path, MOST_BYTES));
+    TRY(read_header(reader, cube));
+    TRY(check_length(reader, cube));
+    return with_values ? read_values(reader, cube) : STATUS_OK;
+}
+
+Status cube_read(const Team *team, const char *path, bool with_values, Cube *cube)
+{
+    Reader reader = {0};
+
+    *cube = (Cube){0};
+    const Status status = team->rank == 0 ? read_file(&reader, path, with_values, cube) : STATUS_OK;
+    lines_close(&reader.lines);
+    TRY(team_agree(team, status));
+    team_broadcast(team, cube, offsetof(Cube, values));
+    if (with_values) {
+        TRY(team_agree(team, team->rank == 0 ? STATUS_OK : allocate_values(cube)));
+        team_broadcast(team, cube->values, (size_t)point_count(cube) * sizeof(double));
+    }
+    return STATUS_OK;
+}

@@ -1,0 +1,53 @@
+#include "gpu/dense.h"
+
+#include "gpu/backend.h"
+
+#include <limits.h>
+
+/* BLAS counts in 32 bits. */
+static bool usable(Device *device, Matrix matrix)
+{
+    if (matrix.stride > INT_MAX || matrix.columns > INT_MAX) {
+        device_fail(device, "a matrix of %lld by %lld is too large for BLAS; use more ranks",
+                    (long long)matrix.stride, (long long)matrix.columns);
+    }
+    return !device->failed;
+}
+
+void dense_multiply(Device *device, double alpha, MatrixForm form, Matrix a, Matrix b, double beta,
+                    Matrix c)
+{
+    if (usable(device, a) && usable(device, b) && usable(device, c) && c.rows * c.columns > 0) {
+        device->operations->dense->multiply(device, alpha, form, a, b, beta, c);
+    }
+}
+
+void dense_copy(Device *device, Matrix to, Matrix from)
+{
+    const size_t element = (size_t)from.words * sizeof(double);
+
+    if (!device->failed && from.rows * from.columns > 0) {
+        device->operations->copy_runs(device, to.data, (size_t)to.stride * element, from.data,
+                                      (size_t)from.stride * element, (size_t)from.rows * element,
+                                      (size_t)from.columns);
+    }
+}
+
+void dense_set_diagonal(Device *device, Matrix a, const double *diagonal)
+{
+    dense_copy(device, (Matrix){a.data, 1, a.columns, (a.stride + 1) * a.words, 1},
+               matrix_at((double *)diagonal, 1, a.columns, 1));
+    device_wait_for_stream(device, STREAM_COMPUTE);
+}
+
+bool dense_eigen(Device *device, Matrix a, double *eigenvalues)
+{
+    return usable(device, a) && device->operations->dense->eigen(device, a, eigenvalues) &&
+           !device->failed;
+}
+
+bool dense_cholesky_solve(Device *device, Matrix a, Matrix b)
+{
+    return usable(device, a) && usable(device, b) &&
+           device->operations->dense->cholesky_solve(device, a, b) && !device->failed;
+}
