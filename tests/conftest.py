@@ -123,5 +123,10 @@ def nbody(request, tmp_path, limits_cache):
 
 
 @pytest.fixture
+def stencil(request, tmp_path, limits_cache):
+    return Program("stencil", tmp_path, limits_cache, backend_of(request))
+
+
+@pytest.fixture
 def limits(request, tmp_path):
     return Program("limits", tmp_path, tmp_path / "cache", backend_of(request))

@@ -62,8 +62,8 @@ static inline Floats floats_rsqrt(Floats x)
 /* Added in halves, so that each step is one vector instruction. */
 static inline double doubles_sum(Doubles x)
 {
-    typedef double Pair __attribute__((vector_size(16)));
-    Pair pairs[DOUBLE_LANES / 2];
+    typedef double TwoDoubles __attribute__((vector_size(16)));
+    TwoDoubles pairs[DOUBLE_LANES / 2];
 
     memcpy(pairs, &x, sizeof x);
     for (int half = DOUBLE_LANES / 4; half > 0; half /= 2) {

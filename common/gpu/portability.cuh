@@ -7,6 +7,9 @@
 #include <cuda_pipeline.h>
 #include <cuda_runtime.h>
 
+/* For a kernel's parameter whose address is taken: it is then read in place, and not copied. */
+#define GPU_PARAMETER const __grid_constant__
+
 namespace gpu {
 
 constexpr int warp_size = 32;
@@ -45,11 +48,15 @@ __device__ inline void sync_grid()
     cooperative_groups::this_grid().sync();
 }
 
-/* What launch_with_shared() has reserved, aligned to 16 bytes. */
+/* What launch_with_shared() has reserved, aligned to 16 bytes. Its address is hidden from the
+ * compiler, which would otherwise read it from a slow special register at every use. */
 template <class T> __device__ inline T *shared_memory()
 {
     extern __shared__ double2 reserved[];
-    return reinterpret_cast<T *>(reserved);
+    unsigned address = (unsigned)__cvta_generic_to_shared(reserved);
+
+    asm volatile("" : "+r"(address));
+    return static_cast<T *>(__cvta_shared_to_generic(address));
 }
 
 /* Copies to shared memory that pass through no register. A thread gathers them in groups, and waits

@@ -54,6 +54,7 @@ typedef struct {
     int64_t ranks;     /* given; in a dry run, not the team's size */
     double host_bytes; /* the most that any rank needs */
     double device_bytes;
+    double root_bytes; /* more host memory, on rank 0 alone */
     char problem[PLAN_TEXT];
     char decomposition[PLAN_TEXT];
     char work[PLAN_TEXT];
@@ -103,6 +104,8 @@ typedef struct {
     const char *about;
     const char *default_case;
     const char *file_option; /* the option that a FILE argument sets; NULL if there is none */
+    /* An option that makes the problem the user's own: with it, the default case is not read. */
+    const char *own_problem_option;
     const Option *options;
     size_t settings_size;
     size_t state_size;

@@ -123,7 +123,8 @@ static Status prepare(Run *run)
     TRY(output_check(job->team, common->output, common->overwrite));
     run->plan.ranks = job->team->size;
     TRY(make_plan(run));
-    return machine_check_memory(&run->machine, run->plan.host_bytes, run->plan.device_bytes);
+    const double root_share = run->plan.root_bytes / job->team->node_size;
+    return machine_check_memory(&run->machine, run->plan.host_bytes + root_share, run->plan.device_bytes);
 }
 
 /* The summary is printed even if it cannot be saved. */

@@ -166,17 +166,26 @@ static Status identify(Request *request, Label *hash)
     return STATUS_OK;
 }
 
-/* `--input FILE` means the same as a FILE argument, and does not start from the default case. */
-static const char *starting_point(const App *app, const Arguments *arguments)
+static const char *value_given(const Arguments *arguments, const char *name)
 {
-    for (int k = 0; k < arguments->count && arguments->positional == NULL; k++) {
-        const Assignment *assignment = &arguments->assignments[k];
-        if (app->file_option != NULL &&
-            strcmp(assignment->setting->option->name, app->file_option) == 0) {
-            return assignment->value;
+    for (int k = 0; k < arguments->count && name != NULL; k++) {
+        if (strcmp(arguments->assignments[k].setting->option->name, name) == 0) {
+            return arguments->assignments[k].value;
         }
     }
-    return arguments->positional != NULL ? arguments->positional : app->default_case;
+    return NULL;
+}
+
+/* `--input FILE` means the same as a FILE argument. NULL is the options' defaults alone. */
+static const char *starting_point(const App *app, const Arguments *arguments)
+{
+    if (arguments->positional != NULL) {
+        return arguments->positional;
+    }
+    if (value_given(arguments, app->file_option) != NULL) {
+        return value_given(arguments, app->file_option);
+    }
+    return value_given(arguments, app->own_problem_option) != NULL ? NULL : app->default_case;
 }
 
 static Status apply(Request *request, const Arguments *arguments)
@@ -185,7 +194,9 @@ static Status apply(Request *request, const Arguments *arguments)
     Label stated;
 
     request->based_on = starting_point(request->app, arguments);
-    TRY(load_case_or_file(request));
+    if (request->based_on != NULL) {
+        TRY(load_case_or_file(request));
+    }
     TRY(identify(request, &stated));
     for (int k = 0; k < arguments->count; k++) {
         arguments->assignments[k].setting->on_command_line = true;

@@ -125,7 +125,7 @@ static void write_block(H5File *file, hid_t dataset, hid_t type, const H5Block *
     const hid_t transfer = H5Pcreate(H5P_DATASET_XFER);
 
     if (H5Sget_simple_extent_npoints(in_memory) > 0) {
-        checked(file, H5Sselect_hyperslab(in_file, H5S_SELECT_SET, block->start, block->step,
+        checked(file, H5Sselect_hyperslab(in_file, H5S_SELECT_SET, block->start, NULL,
                                           block->count, NULL));
     } else {
         H5Sselect_none(in_file);
@@ -160,7 +160,6 @@ void h5_fill_array(H5File *file, const char *path, hid_t type, const H5Block *bl
         cut++;
     }
     for (int k = 0; k < block->dimensions; k++) {
-        piece.step[k] = block->step[k] > 0 ? block->step[k] : 1;
         slice_bytes *= k == cut ? 1 : (int64_t)block->count[k];
     }
     /* MPI-IO counts in 32 bits, and every rank must make the same number of calls. */
@@ -170,7 +169,7 @@ void h5_fill_array(H5File *file, const char *path, hid_t type, const H5Block *bl
     }
     for (int64_t k = 0; k < pieces; k++) {
         const Range part = range_part((int64_t)block->count[cut], pieces, k);
-        piece.start[cut] = block->start[cut] + (hsize_t)part.first * piece.step[cut];
+        piece.start[cut] = block->start[cut] + (hsize_t)part.first;
         piece.count[cut] = (hsize_t)part.count;
         write_block(file, dataset, type, &piece, (const char *)data + part.first * slice_bytes);
     }

@@ -43,7 +43,6 @@ typedef struct {
     int dimensions;
     hsize_t extent[4]; /* of the whole */
     hsize_t start[4];
-    hsize_t step[4]; /* 0 means 1 */
     hsize_t count[4];
 } H5Block;
 

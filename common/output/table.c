@@ -45,12 +45,15 @@ static void print_settings(json_t *settings)
     json_t *value = NULL;
 
     json_object_foreach (settings, name, value) {
-        const char *shown = json_is_boolean(value) ? (json_is_true(value) ? "true" : "false")
-                                                   : json_string_value(value);
-        const size_t used = strlen(text);
-        if (!json_is_null(value)) {
-            snprintf(text + used, sizeof text - used, "%s%s=%s", used > 0 ? " " : "", name,
-                     shown != NULL ? shown : units_exact(json_number_value(value)).text);
+        const size_t count = json_is_array(value) ? json_array_size(value) : !json_is_null(value);
+        for (size_t k = 0; k < count; k++) {
+            const json_t *item = json_is_array(value) ? json_array_get(value, k) : value;
+            const char *shown = json_is_boolean(item) ? (json_is_true(item) ? "true" : "false")
+                                                      : json_string_value(item);
+            const size_t used = strlen(text);
+            snprintf(text + used, sizeof text - used, "%s%s%s%s", used > 0 && k == 0 ? " " : "",
+                     k == 0 ? name : "", k == 0 ? "=" : ",",
+                     shown != NULL ? shown : units_exact(json_number_value(item)).text);
         }
     }
     table_row("Settings", "%s", text);
@@ -67,7 +70,8 @@ static void print_heading(json_t *summary)
                json_number_at(about, "version"),
                json_is_true(json_object_get(about, "validated")) ? "" : ", unvalidated");
     } else {
-        printf("custom case, from %s\n\n", json_text_at(about, "based_on"));
+        const char *origin = json_text_at(about, "based_on");
+        printf("custom case, from %s\n\n", origin[0] != '\0' ? origin : "the command line");
     }
     table_row("Problem", "%s", json_text_at(plan, "problem"));
     print_settings(json_object_get(about, "problem"));

@@ -1,0 +1,20 @@
+if(NOT TARGET assay_linalg)
+  message(FATAL_ERROR "assay-stencil needs ScaLAPACK. Install it (libscalapack-openmpi-dev), name its "
+                      "libraries in ASSAY_SCALAPACK, or leave stencil out of ASSAY_MINIAPPS.")
+endif()
+
+assay_add_miniapp(stencil
+  SOURCES
+    cpu/basics.c cpu/plain.c cpu/stencil_by_planes.c cpu/transfer_by_rows.c gpu/tiling.c
+    grid/grid.c grid/layout.c grid/stencils.c grid/transfers.c
+    model/fields.c model/model.c model/structures.c model/wells.c model/wells_read.c
+    solvers/bands.c solvers/davidson.c solvers/engine.c solvers/halo.c solvers/hamiltonian.c
+    solvers/levels.c solvers/lowest_states.c solvers/multigrid.c solvers/operators.c
+    solvers/poisson.c solvers/rmm_diis.c solvers/scf.c solvers/spheres.c solvers/states.c
+    solvers/subspace.c
+    tasks/apply.c tasks/eigen.c tasks/model_options.c tasks/operation.c tasks/poisson.c
+    tasks/problem.c tasks/scf.c
+    verify/checks.c verify/gather.c verify/scf_checks.c verify/whole.c verify/whole_operators.c
+  GPU_SOURCES
+    gpu/basics.cu gpu/marching.cu gpu/plain.cu gpu/projectors.cu gpu/tiles.cu gpu/transfers.cu)
+target_link_libraries(assay_stencil PUBLIC assay_linalg)

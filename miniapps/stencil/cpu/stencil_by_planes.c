@@ -1,0 +1,244 @@
+/* The tuned stencil. A thread marches a strip of rows along x. It copies each plane of the strip,
+ * with its margins, into a ring that stays in its cache. Boundaries are settled by that copy, so
+ * every term of the stencil is then one vector load at a fixed offset. */
+#include "cpu/shared.h"
+
+#include "base/memory.h"
+#include "base/simd.h"
+
+#include <omp.h>
+#include <stdlib.h>
+
+enum { RING_BYTES = 256 * 1024, VECTORS = 4, GROUP = VECTORS * DOUBLE_LANES };
+
+typedef struct {
+    const Stencil *stencil;
+    const Sweep *sweep;
+    int rows;   /* of a strip */
+    int planes; /* of a march */
+    int slots;
+    int64_t margin; /* words before a row; whole vectors, so that rows are aligned */
+    int64_t pitch;
+    int64_t slot_words;
+} Shape;
+
+typedef struct {
+    int64_t band;
+    Range x, y;
+} March;
+
+static Shape shape_for(const Stencil *stencil, const Sweep *sweep)
+{
+    const Axis *axis = sweep->box.axis;
+    const int words = sweep->box.words;
+    Shape shape = {stencil, sweep, .slots = 2 * stencil->reach[0] + 1};
+
+    shape.margin = round_up((int64_t)stencil->reach[2] * words, DOUBLE_LANES);
+    shape.pitch = round_up((int64_t)axis[2].count * words, DOUBLE_LANES) + 2 * shape.margin;
+
+    const int64_t fitting = RING_BYTES / (shape.slots * shape.pitch * (int64_t)sizeof(double));
+    const int64_t strips = divide_up(axis[1].count, larger(fitting - 2 * stencil->reach[1], 16));
+    const int64_t marches = divide_up(4 * omp_get_max_threads() - 3, strips * sweep->bands);
+    shape.rows = (int)divide_up(axis[1].count, strips);
+    shape.planes = (int)larger(divide_up(axis[0].count, marches), 2 * shape.slots);
+    shape.slot_words = (shape.rows + 2 * stencil->reach[1]) * shape.pitch;
+    return shape;
+}
+
+/* Row 0, point 0 of plane x. */
+static double *plane_in(const Shape *shape, double *ring, int64_t x)
+{
+    return ring + (x + shape->slots) % shape->slots * shape->slot_words +
+           shape->stencil->reach[1] * shape->pitch + shape->margin;
+}
+
+SHARED_INLINE void copy_row(const Shape *shape, int64_t band, Place x, Place y, double *row, int words)
+{
+    const Box *box = &shape->sweep->box;
+    const int count = box->axis[2].count;
+    const int reach = shape->stencil->reach[2];
+    const Complex phase = times(x.phase, y.phase, words);
+
+    if (x.side != SIDE_OWN || y.side != SIDE_OWN) {
+        memset(row - reach * words, 0, (size_t)(count + 2 * reach) * words * sizeof *row);
+        return;
+    }
+    const double *from = shape->sweep->in + box_index(box, band, x.index, y.index, 0) * words;
+    if (words == 1 || (phase.re == 1 && phase.im == 0)) {
+        memcpy(row, from, (size_t)count * words * sizeof *row);
+    } else {
+        for (int z = 0; z < count; z++) {
+            store(row, z, words, times(phase, load(from, z, words), words));
+        }
+    }
+    for (int k = -reach; k < reach; k++) {
+        const int z = k < 0 ? k : count + k;
+        const Place place = locate(&box->axis[2], z, 0, words);
+        store(row, z, words,
+              place.side == SIDE_OWN
+                  ? times(times(phase, place.phase, words), load(from, place.index, words), words)
+                  : complex_of(0, 0));
+    }
+}
+
+static void copy_plane(const Shape *shape, const March *march, int x, double *ring)
+{
+    const Box *box = &shape->sweep->box;
+    const Place plane = locate(&box->axis[0], x, 0, box->words);
+    const int reach = shape->stencil->reach[1];
+
+    for (int j = -reach; j < march->y.count + reach; j++) {
+        const Place line = locate(&box->axis[1], (int)march->y.first + j, 0, box->words);
+        double *row = plane_in(shape, ring, x) + j * shape->pitch;
+        if (box->words == 2) {
+            copy_row(shape, march->band, plane, line, row, 2);
+        } else {
+            copy_row(shape, march->band, plane, line, row, 1);
+        }
+    }
+}
+
+static inline Doubles vector_at(const double *words)
+{
+    Doubles vector;
+
+    memcpy(&vector, words, sizeof vector);
+    return vector;
+}
+
+/* `offsets` has two for each pair. */
+SHARED_INLINE void sum_vectors(const Stencil *stencil, const int64_t *offsets, double centre,
+                               const double *in, double *out, int vectors)
+{
+    Doubles sum[VECTORS];
+
+    UNROLL
+    for (int v = 0; v < vectors; v++) {
+        sum[v] = centre * vector_at(in + v * DOUBLE_LANES);
+    }
+    for (int k = 0; k < stencil->pairs; k++) {
+        const double *ahead = in + offsets[2 * k];
+        const double *behind = in + offsets[2 * k + 1];
+        UNROLL
+        for (int v = 0; v < vectors; v++) {
+            sum[v] += stencil->pair[k].weight *
+                      (vector_at(ahead + v * DOUBLE_LANES) + vector_at(behind + v * DOUBLE_LANES));
+        }
+    }
+    UNROLL
+    for (int v = 0; v < vectors; v++) {
+        memcpy(out + v * DOUBLE_LANES, &sum[v], sizeof sum[v]);
+    }
+}
+
+static void add_row(double *restrict sum, double scale, const double *restrict row, int64_t words)
+{
+    for (int64_t k = 0; k < words; k++) {
+        sum[k] += scale * row[k];
+    }
+}
+
+SHARED_INLINE void add_potential(double *restrict sum, const double *potential, const double *in,
+                                 int count, int words)
+{
+    for (int z = 0; z < count; z++) {
+        store(sum, z, words, plus_scaled(load(sum, z, words), potential[z], load(in, z, words)));
+    }
+}
+
+static void finish_row(const Sweep *sweep, int64_t band, int x, int y, const double *in, double *sum)
+{
+    const Box *box = &sweep->box;
+    const int count = box->axis[2].count;
+    const int64_t words = (int64_t)count * box->words;
+    const int64_t start = box_index(box, band, x, y, 0) * box->words;
+    const bool wall = in_wall(&box->axis[0], x) || in_wall(&box->axis[1], y);
+
+    if (sweep->potential != NULL && box->words == 2) {
+        add_potential(sum, sweep->potential + box_index(box, 0, x, y, 0), in, count, 2);
+    } else if (sweep->potential != NULL) {
+        add_potential(sum, sweep->potential + box_index(box, 0, x, y, 0), in, count, 1);
+    }
+    if (sweep->addend != NULL) {
+        add_row(sum, sweep->addend_scale, sweep->addend + start, words);
+    }
+    if (sweep->accumulate) {
+        add_row(sum, 1, sweep->out + start, words);
+    }
+    if (wall || in_wall(&box->axis[2], 0)) {
+        memset(sum, 0, (size_t)(wall ? words : box->words) * sizeof *sum);
+    }
+    memcpy(sweep->out + start, sum, (size_t)words * sizeof *sum);
+}
+
+static void sweep_plane(const Shape *shape, const March *march, int x, double *ring, double *sum)
+{
+    const Stencil *stencil = shape->stencil;
+    const Sweep *sweep = shape->sweep;
+    const double *plane = plane_in(shape, ring, x);
+    const double centre = stencil->centre - (sweep->shifts != NULL ? sweep->shifts[march->band] : 0);
+    const int64_t words = shape->pitch - 2 * shape->margin;
+    int64_t offsets[2 * MOST_PAIRS];
+
+    for (int k = 0; k < 2 * stencil->pairs; k++) {
+        const int *step = stencil->pair[k / 2].step;
+        const int sign = k % 2 == 0 ? 1 : -1;
+        offsets[k] = plane_in(shape, ring, x + sign * step[0]) - plane +
+                     sign * (step[1] * shape->pitch + step[2] * sweep->box.words);
+    }
+    for (int j = 0; j < march->y.count; j++) {
+        const double *row = plane + j * shape->pitch;
+        int64_t k = 0;
+        for (; k + GROUP <= words; k += GROUP) {
+            sum_vectors(stencil, offsets, centre, row + k, sum + k, VECTORS);
+        }
+        for (; k < words; k += DOUBLE_LANES) {
+            sum_vectors(stencil, offsets, centre, row + k, sum + k, 1);
+        }
+        finish_row(sweep, march->band, x, (int)march->y.first + j, row, sum);
+    }
+}
+
+static void take_march(const Shape *shape, const March *march, double *ring)
+{
+    const int reach = shape->stencil->reach[0];
+
+    for (int x = (int)march->x.first - reach; x < march->x.first + march->x.count + reach; x++) {
+        copy_plane(shape, march, x, ring);
+        if (x - reach >= march->x.first) {
+            sweep_plane(shape, march, x - reach, ring, ring + shape->slots * shape->slot_words);
+        }
+    }
+}
+
+void stencil_by_planes(Device *device, const Stencil *stencil, const Sweep *sweep)
+{
+    const Axis *axis = sweep->box.axis;
+
+    (void)device;
+    if (sweep->bands == 0) {
+        return;
+    }
+    const Shape shape = shape_for(stencil, sweep);
+#pragma omp parallel if (sweep->bands * box_words(&sweep->box) >= THREADED_WORDS)
+    {
+        char *memory = memory_small((size_t)(shape.slots * shape.slot_words + shape.pitch + DOUBLE_LANES),
+                                    sizeof(double));
+        double *ring = (double *)(memory + (SIMD_BYTES - (uintptr_t)memory % SIMD_BYTES));
+#pragma omp for collapse(3)
+        for (int band = 0; band < sweep->bands; band++) {
+            for (int x = 0; x < axis[0].count; x += shape.planes) {
+                for (int y = 0; y < axis[1].count; y += shape.rows) {
+                    take_march(&shape,
+                               &(March){band,
+                                        {x, smaller(shape.planes, axis[0].count - x)},
+                                        {y, smaller(shape.rows, axis[1].count - y)}},
+                               ring);
+                }
+            }
+        }
+        free(memory);
+    }
+}
+
+const Kernels kernels_cpu_tuned = {stencil_by_planes, transfer_by_rows, &cpu_basics};

@@ -1,0 +1,126 @@
+#include "model/wells.h"
+
+#include "base/memory.h"
+#include "input/row.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+enum { COLUMNS = 5 };
+static const double MOST_BYTES = 1e8;
+
+typedef struct {
+    Lines lines;
+    int column[COLUMNS];
+    int room;
+    Wells *wells;
+} Reader;
+
+/* "X (frac)" and "sigma/bohr" are headings too. */
+static bool heading_is(const char *heading, const char *names)
+{
+    char word[24] = " ";
+    size_t length = 1;
+
+    for (; isalpha((unsigned char)*heading) && length + 2 < sizeof word; heading++) {
+        word[length++] = (char)tolower((unsigned char)*heading);
+    }
+    word[length] = ' ';
+    return strstr(names, word) != NULL;
+}
+
+/* A line that names all five columns gives their order. */
+static void read_header(Reader *reader, const Row *row)
+{
+    static const char *const names[COLUMNS] = {" amplitude amp depth ", " sigma width ", " x fx ",
+                                               " y fy ", " z fz "};
+    int column[COLUMNS];
+    int found = 0;
+    unsigned seen = 0;
+
+    for (int field = 0; field < row->count; field++) {
+        for (int k = 0; k < COLUMNS; k++) {
+            if (heading_is(row->text[field], names[k]) && (seen & 1U << k) == 0) {
+                seen |= 1U << k;
+                column[k] = found++;
+            }
+        }
+    }
+    if (found == COLUMNS) {
+        memcpy(reader->column, column, sizeof column);
+    }
+}
+
+/* A title may hold a number or two; a row with a typing error is still mostly numbers. */
+static bool looks_like_data(const Row *row)
+{
+    int numeric = 0;
+
+    for (int field = 0; field < row->count; field++) {
+        const char *text = row->text[field] + strspn(row->text[field], "+-.");
+        numeric += row->is_number[field] || isdigit((unsigned char)text[0]);
+    }
+    return 2 * numeric > row->count || numeric >= COLUMNS;
+}
+
+static Status read_well(Reader *reader, const Row *row)
+{
+    const Lines *lines = &reader->lines;
+    double value[COLUMNS];
+
+    if (row->count != COLUMNS) {
+        return FAIL_AT(lines, "%d columns, where a well has five: amplitude sigma x y z", row->count);
+    }
+    for (int k = 0; k < COLUMNS; k++) {
+        TRY(row_number(lines, row, reader->column[k], &value[k]));
+    }
+    if (!(value[1] >= 1e-6 && value[1] <= 1e9 && fabs(value[0]) <= 1e12)) {
+        return FAIL_AT(lines, "sigma must be from 1e-6 to 1e9 bohr, and the amplitude within 1e12");
+    }
+    if (fmax(fmax(fabs(value[2] - 0.5), fabs(value[3] - 0.5)), fabs(value[4] - 0.5)) > 1.5) {
+        return FAIL_AT(lines, "a centre is in fractions of the cell, from -1 to 2, and not in bohr");
+    }
+    if (reader->wells->count == MOST_WELLS) {
+        return FAIL_AT(lines, "there are more wells than the limit of %d", MOST_WELLS);
+    }
+    if (reader->wells->count == reader->room) {
+        reader->room = 2 * reader->room + 1;
+        reader->wells->list = memory_resize(reader->wells->list, (size_t)reader->room, sizeof(Well));
+    }
+    reader->wells->list[reader->wells->count++] =
+        (Well){value[0], value[1], {value[2], value[3], value[4]}};
+    return STATUS_OK;
+}
+
+static Status read_file(Reader *reader, const char *path)
+{
+    Row row;
+
+    TRY(lines_open(&reader->lines, path, MOST_BYTES));
+    for (char *line = NULL; (line = lines_next(&reader->lines)) != NULL;) {
+        row_split(line, &row);
+        if (reader->wells->count == 0 && (row.comment || !looks_like_data(&row))) {
+            read_header(reader, &row);
+        } else if (row.count > 0 && !row.comment) {
+            TRY(read_well(reader, &row));
+        }
+    }
+    TRY(reader->lines.status);
+    return reader->wells->count > 0
+               ? STATUS_OK
+               : FAIL(STATUS_BAD_INPUT, "%s has no row of 'amplitude sigma x y z'", path);
+}
+
+Status wells_read(const Team *team, const char *path, Wells *wells)
+{
+    Reader reader = {.column = {0, 1, 2, 3, 4}, .wells = wells};
+    const Status status = team->rank == 0 ? read_file(&reader, path) : STATUS_OK;
+
+    lines_close(&reader.lines);
+    TRY(team_agree(team, status));
+    team_broadcast(team, &wells->count, sizeof wells->count);
+    wells->list = memory_resize(wells->list, (size_t)wells->count, sizeof(Well));
+    team_broadcast(team, wells->list, (size_t)wells->count * sizeof(Well));
+    return STATUS_OK;
+}

@@ -1,0 +1,111 @@
+#include "solvers/hamiltonian.h"
+
+#include "base/memory.h"
+#include "grid/stencils.h"
+#include "solvers/operators.h"
+#include "solvers/spheres.h"
+
+#include <stdlib.h>
+
+double hamiltonian_bytes(const Model *model, const Box *box, int bands)
+{
+    const double projections = (double)model_sites(model) * PROJECTORS_A_SITE * box->words;
+
+    return ((double)box_points(box) + bands * (1 + 2 * projections)) * sizeof(double) +
+           spheres_expected_entries(model, box) * ENTRY_BYTES;
+}
+
+Status upload_model(Device *device, const Model *model, const Box *box, double *field)
+{
+    double *host = memory_large((size_t)box_points(box), sizeof *host);
+
+    if (host == NULL) {
+        return STATUS_CANNOT_RUN;
+    }
+    model_sample(model, box, host);
+    const Status status = device_copy_now(device, field, host, (size_t)box_points(box) * sizeof *host);
+    free(host);
+    return status;
+}
+
+Status hamiltonian_create(Hamiltonian *hamiltonian, Engine *engine, const Model *model,
+                          const Box *box, int bands)
+{
+    const Stencil laplacian = stencil_laplacian(&model->grid, model->radius);
+    const int64_t words = (int64_t)bands * model_sites(model) * PROJECTORS_A_SITE * box->words;
+
+    *hamiltonian = (Hamiltonian){
+        .model = model,
+        .engine = engine,
+        .box = *box,
+        .kinetic = stencil_affine(&laplacian, -0.5, 0),
+        .potential = engine_allocate(engine, box_points(box)),
+        .shifts = engine_allocate(engine, bands),
+        .plain = engine_allocate(engine, words),
+        .weighted = engine_allocate(engine, words),
+    };
+    TRY(spheres_create(engine->device, model, box, &hamiltonian->spheres));
+    return upload_model(engine->device, model, box, hamiltonian->potential);
+}
+
+/* `passes` over the points that the spheres touch. */
+static Work sphere_work(const Spheres *spheres, int bands, int passes)
+{
+    const double words = (double)bands * spheres->words;
+
+    return memory_work(passes * words * (double)spheres->touched +
+                           (double)spheres->entries * (PROJECTORS_A_SITE + 1),
+                       2 * PROJECTORS_A_SITE * words * (double)spheres->entries);
+}
+
+/* `call` has the bands and the outputs that are wanted; `d` is for a Gaussian and its derivatives. */
+static void project(const Hamiltonian *hamiltonian, Projection call, const double d[2])
+{
+    Engine *engine = hamiltonian->engine;
+    const int64_t words = call.bands * hamiltonian_projections(hamiltonian) * hamiltonian->box.words;
+
+    call.volume = grid_point_volume(&hamiltonian->model->grid);
+    for (int k = 0; k < PROJECTORS_A_SITE; k++) {
+        call.d[k] = d[k > 0];
+        call.q[k] = hamiltonian->model->projectors.q[k > 0];
+    }
+    engine_begin(engine, "project");
+    engine->kernels->basics->project(engine->device, &hamiltonian->spheres, &call);
+    engine_end(engine, sphere_work(&hamiltonian->spheres, call.bands, 1));
+    engine_sum(engine, &engine->same_bands, call.plain, call.plain != NULL ? words : 0);
+    engine_sum(engine, &engine->same_bands, call.weighted, call.weighted != NULL ? words : 0);
+}
+
+void hamiltonian_project_plain(const Hamiltonian *hamiltonian, int bands, const double *in)
+{
+    project(hamiltonian, (Projection){bands, in, .plain = hamiltonian->plain}, (double[]){0, 0});
+}
+
+void hamiltonian_project_overlap(const Hamiltonian *hamiltonian, int bands, const double *in,
+                                 bool also_plain)
+{
+    project(hamiltonian,
+            (Projection){bands, in, also_plain ? hamiltonian->plain : NULL, hamiltonian->weighted},
+            hamiltonian->model->projectors.q);
+}
+
+void hamiltonian_apply(const Hamiltonian *hamiltonian, int bands, const double *energies,
+                       const double *in, double *out)
+{
+    Engine *engine = hamiltonian->engine;
+    const double *shifts = energies != NULL ? hamiltonian->shifts : NULL;
+
+    if (energies != NULL) {
+        engine_copy(engine, hamiltonian->shifts, energies, bands);
+    }
+    apply_stencil(engine, "hamiltonian", &hamiltonian->kinetic,
+                  (Sweep){hamiltonian->box, bands, in, out, hamiltonian->potential, shifts});
+    if (hamiltonian->spheres.sites > 0) {
+        project(hamiltonian, (Projection){bands, in, NULL, hamiltonian->weighted, shifts},
+                hamiltonian->model->projectors.d);
+        engine_begin(engine, "add projectors");
+        engine->kernels->basics->add_projectors(engine->device, &hamiltonian->spheres, bands,
+                                                hamiltonian->weighted, out);
+        engine_end(engine, sphere_work(&hamiltonian->spheres, bands, 2));
+    }
+}

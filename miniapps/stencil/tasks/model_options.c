@@ -1,0 +1,164 @@
+/* From the options to a model. */
+#include "tasks/problem.h"
+
+#include "cube/cube.h"
+#include "grid/stencils.h"
+
+#include <math.h>
+
+/* Of a cell that is given no grid, in bohr: GPAW's usual 0.2 angstrom. */
+static const double USUAL_SPACING = 0.378;
+enum { LONGEST_STEP = 4 };
+
+/* One number stands for all three axes. */
+static Status three_of(const char *name, NumberList *list, bool whole)
+{
+    if (list->count == 1) {
+        *list = (NumberList){3, {list->value[0], list->value[0], list->value[0]}};
+    }
+    if (list->count != 3) {
+        return FAIL(STATUS_BAD_INPUT, "%s needs three numbers, such as a,b,c, or one for all axes", name);
+    }
+    for (int c = 0; c < 3 && whole; c++) {
+        if (list->value[c] != floor(list->value[c])) {
+            return FAIL(STATUS_BAD_INPUT, "%s needs whole numbers, not %g", name, list->value[c]);
+        }
+    }
+    return STATUS_OK;
+}
+
+static Status grid_from_cube(Job *job, Model *model)
+{
+    const StencilSettings *settings = job->settings;
+    Cube cube;
+
+    if (settings->grid.count > 0 || settings->cell.count > 0) {
+        return FAIL(STATUS_BAD_INPUT, "%s has its own grid and cell, so it cannot go with a case, --grid or --cell", settings->cube);
+    }
+    const Status status = cube_read(job->team, settings->cube, !job->common->dry_run, &cube);
+    model->tabulated = cube.values;
+    TRY(status);
+    for (int c = 0; c < 3; c++) {
+        if (cube.size[c] < 2) {
+            return FAIL(STATUS_BAD_INPUT, "%s needs two points or more along each axis", settings->cube);
+        }
+        model->grid.size[c] = cube.size[c];
+        for (int v = 0; v < 3; v++) {
+            model->grid.cell[c][v] = cube.voxel[c][v] * cube.size[c];
+        }
+    }
+    return STATUS_OK;
+}
+
+static Status grid_from_options(StencilSettings *settings, Grid *grid)
+{
+    if (settings->cell.count != 9 && three_of("cell", &settings->cell, false) != STATUS_OK) {
+        return FAIL(STATUS_BAD_INPUT, "give --cell three lengths in bohr, or nine numbers for its three vectors");
+    }
+    for (int k = 0; k < settings->cell.count; k++) {
+        grid->cell[settings->cell.count == 9 ? k / 3 : k][k % 3] = settings->cell.value[k];
+    }
+    for (int c = 0; c < 3 && settings->grid.count == 0; c++) {
+        grid->size[c] = 1;
+        settings->grid.value[c] = fmin(4 * ceil(grid_spacing(grid, c) / USUAL_SPACING / 4 + 1e-9), LONGEST_AXIS);
+        settings->grid.count = c == 2 ? 3 : 0;
+    }
+    TRY(three_of("grid", &settings->grid, true));
+    for (int c = 0; c < 3; c++) {
+        grid->size[c] = (int)settings->grid.value[c];
+    }
+    return STATUS_OK;
+}
+
+static Status check_cell(const Grid *grid)
+{
+    double box_volume = 1;
+
+    for (int c = 0; c < 3; c++) {
+        if (!(grid_spacing(grid, c) >= 1e-6 && grid_spacing(grid, c) <= 1e6)) {
+            return FAIL(STATUS_BAD_INPUT, "the grid's spacing along axis %d is %g, and must be from 1e-6 to 1e6 bohr",
+                        c + 1, grid_spacing(grid, c));
+        }
+        box_volume *= grid_spacing(grid, c);
+    }
+    const Stencil stencil = grid_point_volume(grid) > 1e-6 * box_volume ? stencil_laplacian(grid, 1) : (Stencil){0};
+    if (stencil.pairs == 0 || larger(stencil.reach[0], larger(stencil.reach[1], stencil.reach[2])) > LONGEST_STEP) {
+        return FAIL(STATUS_BAD_INPUT, "the cell is flat, or too skew for this grid; choose lattice vectors "
+                                      "nearer to right angles, and like spacings along them");
+    }
+    return STATUS_OK;
+}
+
+static Status set_boundaries(StencilSettings *settings, bool with_bands, Grid *grid)
+{
+    TRY(three_of("periodic", &settings->periodic, true));
+    grid->bloch = with_bands && settings->kpoint.count > 0;
+    if (grid->bloch) {
+        TRY(three_of("kpoint", &settings->kpoint, false));
+    }
+    for (int c = 0; c < 3; c++) {
+        grid->periodic[c] = settings->periodic.value[c] == 1;
+        grid->k[c] = grid->bloch ? settings->kpoint.value[c] : 0;
+        if (!grid->periodic[c] && grid->k[c] != 0) {
+            return FAIL(STATUS_BAD_INPUT, "kpoint must be 0 along axis %d, which is not periodic", c + 1);
+        }
+    }
+    return STATUS_OK;
+}
+
+/* A potential of the user's own replaces a case's structure. */
+static Status set_potential(Job *job, Model *model)
+{
+    StencilSettings *settings = job->settings;
+
+    model->harmonic = settings->harmonic.count > 0;
+    if (model->harmonic) {
+        TRY(three_of("harmonic", &settings->harmonic, false));
+        for (int c = 0; c < 3; c++) {
+            model->omega[c] = settings->harmonic.value[c];
+        }
+    }
+    if (settings->wells != NULL || model->harmonic) {
+        settings->structure = STRUCTURE_NONE;
+    }
+    if (settings->structure != STRUCTURE_NONE) {
+        model->wells = wells_generate((Structure)settings->structure, (int)settings->atoms, &model->grid, (uint64_t)settings->seed);
+    }
+    return settings->wells != NULL ? wells_read(job->team, settings->wells, &model->wells) : STATUS_OK;
+}
+
+static Status set_projectors(StencilSettings *settings, Model *model)
+{
+    static const NumberList of_structures = {6, {0.55, 2.0, 1.5, -0.6, 0.3, -0.1}};
+    const double *value = settings->projectors.value;
+
+    if (settings->projectors.count == 0 && settings->structure != STRUCTURE_NONE) {
+        settings->projectors = of_structures;
+    }
+    if (settings->projectors.count == 0) {
+        return STATUS_OK;
+    }
+    if (settings->projectors.count != 6 || !(value[0] >= 1e-6) || value[1] < 0) {
+        return FAIL(STATUS_BAD_INPUT, "projectors needs sigma,cutoff,D0,D1,Q0,Q1, with sigma above 0 and a cutoff of 0 or more");
+    }
+    if (value[4] <= -1 || value[5] <= -1) {
+        return FAIL(STATUS_BAD_INPUT, "the projectors' Q must be above -1, or S is not positive definite");
+    }
+    if (model->wells.count == 0) {
+        return FAIL(STATUS_BAD_INPUT, "projectors sit on wells, and there are none; give --wells");
+    }
+    model->projectors = (ProjectorShape){value[0], value[1], {value[2], value[3]}, {value[4], value[5]}};
+    return STATUS_OK;
+}
+
+Status problem_read(Job *job, bool with_bands, Model *model)
+{
+    StencilSettings *settings = job->settings;
+
+    model->radius = (int)settings->radius;
+    TRY(settings->cube != NULL ? grid_from_cube(job, model) : grid_from_options(settings, &model->grid));
+    TRY(set_boundaries(settings, with_bands, &model->grid));
+    TRY(check_cell(&model->grid));
+    TRY(set_potential(job, model));
+    return with_bands ? set_projectors(settings, model) : STATUS_OK;
+}
