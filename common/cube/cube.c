@@ -60,19 +60,15 @@ static Status read_header_row(Reader *reader, const char *what, int count, doubl
     return STATUS_OK;
 }
 
-/* The format has two lines of free text, which editors drop, or pad with blank lines. So the header
- * begins at the first row of four or five numbers. */
+/* Two lines of free text come first. More are let pass, since editors add blank lines. */
 static Status skip_title(Reader *reader)
 {
     const Row *row = &reader->row;
 
     for (int k = 0; k < MOST_TITLE_LINES; k++) {
         TRY(next_row(reader, "the atom count and origin"));
-        if (row->numbers == row->count && (row->count == 4 || row->count == 5)) {
+        if (reader->lines.number > 2 && row->numbers >= 3 && row->is_number[0]) {
             return STATUS_OK;
-        }
-        if (row->numbers >= 3 && row->is_number[0] && reader->lines.number > 2) {
-            return STATUS_OK; /* with a fault, which the caller will name */
         }
     }
     return FAIL_AT(&reader->lines, "no atom count and origin so far; is this a cube file?");
@@ -89,7 +85,7 @@ static Status read_axes(Reader *reader, Cube *cube)
         TRY(next_row(reader, what));
         TRY(read_header_row(reader, what, 4, LONGEST_AXIS, numbers));
         if (numbers[0] == 0 || reader->row.count > 4) {
-            return FAIL_AT(&reader->lines, "expected %s: a count above 0, and three numbers", what);
+            return FAIL_AT(&reader->lines, "expected %s: a count above 0, and three numbers; are there two lines of title?", what);
         }
         if (numbers[0] < 0 && axis > 0 && unit == 1) {
             return FAIL_AT(&reader->lines, "this axis is in angstrom, and the first is in bohr");

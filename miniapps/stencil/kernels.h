@@ -10,6 +10,9 @@
 
 enum { LARGEST_RADIUS = 6, MOST_DIRECTIONS = 6, MOST_PAIRS = LARGEST_RADIUS * MOST_DIRECTIONS };
 
+/* In a skew cell, a direction may step over so many planes. */
+enum { LONGEST_STEP = 4, LONGEST_REACH = LONGEST_STEP * LARGEST_RADIUS };
+
 typedef struct {
     int step[3];
     double weight;
@@ -77,6 +80,16 @@ typedef struct {
     const double *each; /* [band][2] */
 } Combination;
 
+/* x = keep x + factor y, where the two weights are real fields. y may be NULL. */
+typedef struct {
+    Box box;
+    int bands;
+    double *x;
+    const double *keep;
+    const double *y;
+    const double *factor;
+} Weighing;
+
 /* Sums over the words of one band. */
 typedef struct {
     double x, xx, xy, yy;
@@ -127,6 +140,7 @@ typedef struct {
     void (*stencil_rim)(Device *, const Stencil *, const Sweep *, const Halo *, Region);
     void (*transfer_rim)(Device *, const Transfer *, const Move *, const Halo *, Region);
     void (*combine)(Device *, const Combination *);
+    void (*weigh)(Device *, const Weighing *);
 
     /* `sums` has room for PRODUCT_PARTS + 1 a band; the results come first. */
     void (*products)(Device *, int64_t words, int bands, const double *x, const double *y,

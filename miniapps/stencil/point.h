@@ -163,6 +163,16 @@ SHARED_INLINE void transfer_at(const Transfer *transfer, const Move *move, const
     store(move->out, here, words, sum);
 }
 
+/* ---- Pointwise products */
+
+SHARED_INLINE void weigh_word(const Weighing *call, int64_t band, int64_t word)
+{
+    const int64_t point = call->box.words == 2 ? word / 2 : word;
+    const int64_t here = band * box_words(&call->box) + word;
+
+    call->x[here] = call->keep[point] * call->x[here] + (call->y != NULL ? call->factor[point] * call->y[here] : 0);
+}
+
 /* ---- Projectors */
 
 SHARED_INLINE int64_t projection_index(const Spheres *spheres, int64_t band, int site, int k)

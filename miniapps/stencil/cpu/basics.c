@@ -44,6 +44,19 @@ static void combine(Device *device, const Combination *call)
     }
 }
 
+static void weigh(Device *device, const Weighing *call)
+{
+    const int64_t words = box_words(&call->box);
+
+    (void)device;
+#pragma omp parallel for if (call->bands * words >= THREADED_WORDS)
+    for (int band = 0; band < call->bands; band++) {
+        for (int64_t word = 0; word < words; word++) {
+            weigh_word(call, band, word);
+        }
+    }
+}
+
 static Products products_of(const double *x, const double *y, Range run)
 {
     double sum = 0, xx = 0, xy = 0, yy = 0;
@@ -159,5 +172,5 @@ static void add_projectors(Device *device, const Spheres *spheres, int bands, co
     }
 }
 
-const Basics cpu_basics = {pack,     stencil_by_points, transfer_by_points, combine,
+const Basics cpu_basics = {pack,     stencil_by_points, transfer_by_points, combine, weigh,
                            products, density,           project,            add_projectors};

@@ -20,6 +20,7 @@ typedef struct {
     int64_t margin; /* words before a row; whole vectors, so that rows are aligned */
     int64_t pitch;
     int64_t slot_words;
+    Place beside[2 * LONGEST_REACH]; /* the points before a row, then those after it */
 } Shape;
 
 typedef struct {
@@ -42,6 +43,9 @@ static Shape shape_for(const Stencil *stencil, const Sweep *sweep)
     shape.rows = (int)divide_up(axis[1].count, strips);
     shape.planes = (int)larger(divide_up(axis[0].count, marches), 2 * shape.slots);
     shape.slot_words = (shape.rows + 2 * stencil->reach[1]) * shape.pitch;
+    for (int k = -stencil->reach[2]; k < stencil->reach[2]; k++) {
+        shape.beside[k + stencil->reach[2]] = locate(&axis[2], k < 0 ? k : axis[2].count + k, 0, words);
+    }
     return shape;
 }
 
@@ -73,7 +77,7 @@ SHARED_INLINE void copy_row(const Shape *shape, int64_t band, Place x, Place y, 
     }
     for (int k = -reach; k < reach; k++) {
         const int z = k < 0 ? k : count + k;
-        const Place place = locate(&box->axis[2], z, 0, words);
+        const Place place = shape->beside[k + reach];
         store(row, z, words,
               place.side == SIDE_OWN
                   ? times(times(phase, place.phase, words), load(from, place.index, words), words)
@@ -171,10 +175,26 @@ static void finish_row(const Sweep *sweep, int64_t band, int x, int y, const dou
     memcpy(sweep->out + start, sum, (size_t)words * sizeof *sum);
 }
 
+/* Asks for a part of the next plane's rows, so that memory works while the core computes. A
+ * prefetch past the end of a field is harmless. */
+SHARED_INLINE void prefetch(const Sweep *sweep, int64_t in, int64_t out, int words)
+{
+    enum { LINE_WORDS = 8, TO_READ = 0, INTO_L2 = 2 };
+
+    for (int k = 0; k < words; k += LINE_WORDS) {
+        __builtin_prefetch(sweep->in + in + k, TO_READ, INTO_L2);
+        __builtin_prefetch(sweep->out + out + k, TO_READ, INTO_L2);
+        if (sweep->addend != NULL) {
+            __builtin_prefetch(sweep->addend + out + k, TO_READ, INTO_L2);
+        }
+    }
+}
+
 static void sweep_plane(const Shape *shape, const March *march, int x, double *ring, double *sum)
 {
     const Stencil *stencil = shape->stencil;
     const Sweep *sweep = shape->sweep;
+    const Box *box = &sweep->box;
     const double *plane = plane_in(shape, ring, x);
     const double centre = stencil->centre - (sweep->shifts != NULL ? sweep->shifts[march->band] : 0);
     const int64_t words = shape->pitch - 2 * shape->margin;
@@ -184,18 +204,23 @@ static void sweep_plane(const Shape *shape, const March *march, int x, double *r
         const int *step = stencil->pair[k / 2].step;
         const int sign = k % 2 == 0 ? 1 : -1;
         offsets[k] = plane_in(shape, ring, x + sign * step[0]) - plane +
-                     sign * (step[1] * shape->pitch + step[2] * sweep->box.words);
+                     sign * (step[1] * shape->pitch + step[2] * box->words);
     }
     for (int j = 0; j < march->y.count; j++) {
         const double *row = plane + j * shape->pitch;
+        const int y = (int)march->y.first + j;
+        const int64_t in = box_index(box, march->band, x + stencil->reach[0] + 1, y, 0) * box->words;
+        const int64_t out = box_index(box, march->band, x + 1, y, 0) * box->words;
         int64_t k = 0;
         for (; k + GROUP <= words; k += GROUP) {
+            prefetch(sweep, in + k, out + k, GROUP);
             sum_vectors(stencil, offsets, centre, row + k, sum + k, VECTORS);
         }
         for (; k < words; k += DOUBLE_LANES) {
+            prefetch(sweep, in + k, out + k, DOUBLE_LANES);
             sum_vectors(stencil, offsets, centre, row + k, sum + k, 1);
         }
-        finish_row(sweep, march->band, x, (int)march->y.first + j, row, sum);
+        finish_row(sweep, march->band, x, y, row, sum);
     }
 }
 

@@ -46,6 +46,20 @@ void combine(Device *device, const Combination *call)
     gpu::launch(device, "combine", combine_words, blocks * call->bands, threads, both, (unsigned)blocks);
 }
 
+__global__ void weigh_words(GPU_PARAMETER Weighing call)
+{
+    const int64_t band = gpu::thread_in_grid() / box_words(&call.box);
+
+    if (band < call.bands) {
+        weigh_word(&call, band, gpu::thread_in_grid() % box_words(&call.box));
+    }
+}
+
+void weigh(Device *device, const Weighing *call)
+{
+    gpu::launch_each(device, "weigh", weigh_words, call->bands * box_words(&call->box), *call);
+}
+
 /* Valid in thread 0. */
 __device__ Products block_sum(Products sum)
 {
@@ -127,5 +141,5 @@ void density(Device *device, const Box *box, int bands, const double *in, double
 
 } // namespace
 
-const Basics gpu_basics = {pack,     stencil_by_points, transfer_by_points, combine,
+const Basics gpu_basics = {pack,     stencil_by_points, transfer_by_points, combine, weigh,
                            products, density,           project_on_spheres, add_spheres};

@@ -88,6 +88,11 @@ Directions grid_directions(const Grid *grid)
                 -inner_product(&base, SPLITS[k][0], SPLITS[k][1])};
         }
     }
+    for (int k = 0; k < 3 * directions.count; k++) {
+        if (abs(directions.along[k / 3].step[k % 3]) > LONGEST_STEP) {
+            return (Directions){0};
+        }
+    }
     return directions;
 }
 

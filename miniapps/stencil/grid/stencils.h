@@ -7,7 +7,7 @@
 /* Grid steps v_d and weights w_d > 0 with sum w_d v_d v_d^T = 1, so that the Laplacian is the
  * weighted sum of the second differences along them. In a rectangular cell they are the axes. */
 typedef struct {
-    int count; /* 0 if the cell is too flat to find them */
+    int count; /* 0 if the cell is too skew: a step would be longer than LONGEST_STEP */
     Pair along[MOST_DIRECTIONS];
 } Directions;
 

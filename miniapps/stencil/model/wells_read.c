@@ -7,12 +7,14 @@
 #include <math.h>
 #include <string.h>
 
-enum { COLUMNS = 5 };
+enum { COLUMNS = 5, ABSENT = -1 };
 static const double MOST_BYTES = 1e8;
 
 typedef struct {
     Lines lines;
     int column[COLUMNS];
+    int headings; /* of the header, which may name more columns than the five */
+    int width;    /* of the first row */
     int room;
     Wells *wells;
 } Reader;
@@ -30,26 +32,45 @@ static bool heading_is(const char *heading, const char *names)
     return strstr(names, word) != NULL;
 }
 
-/* A line that names all five columns gives their order. */
+/* A line that names the five columns, or all but one of exactly five, says which is which. */
 static void read_header(Reader *reader, const Row *row)
 {
     static const char *const names[COLUMNS] = {" amplitude amp depth ", " sigma width ", " x fx ",
                                                " y fy ", " z fz "};
-    int column[COLUMNS];
+    int column[COLUMNS] = {ABSENT, ABSENT, ABSENT, ABSENT, ABSENT};
+    int headings = 0;
     int found = 0;
-    unsigned seen = 0;
+    int unknown = ABSENT;
 
     for (int field = 0; field < row->count; field++) {
-        for (int k = 0; k < COLUMNS; k++) {
-            if (heading_is(row->text[field], names[k]) && (seen & 1U << k) == 0) {
-                seen |= 1U << k;
-                column[k] = found++;
-            }
+        int k = 0;
+        while (k < COLUMNS && !(column[k] == ABSENT && heading_is(row->text[field], names[k]))) {
+            k++;
+        }
+        if (k < COLUMNS) {
+            column[k] = headings++;
+            found++;
+        } else if (row->text[field][0] != '(' && row->text[field][0] != '[') {
+            unknown = headings++; /* and not the unit of the heading before */
         }
     }
-    if (found == COLUMNS) {
-        memcpy(reader->column, column, sizeof column);
+    if (found == COLUMNS || (found == COLUMNS - 1 && headings == COLUMNS)) {
+        reader->headings = headings;
+        for (int k = 0; k < COLUMNS; k++) {
+            reader->column[k] = column[k] != ABSENT ? column[k] : unknown;
+        }
     }
+}
+
+/* In a row of five, the header's other words, as in "# columns: ...", stood for nothing. */
+static int field_of(const Reader *reader, const Row *row, int k)
+{
+    int earlier = 0;
+
+    for (int other = 0; other < COLUMNS; other++) {
+        earlier += reader->column[other] < reader->column[k];
+    }
+    return row->count == COLUMNS ? earlier : reader->column[k];
 }
 
 /* A title may hold a number or two; a row with a typing error is still mostly numbers. */
@@ -69,11 +90,15 @@ static Status read_well(Reader *reader, const Row *row)
     const Lines *lines = &reader->lines;
     double value[COLUMNS];
 
-    if (row->count != COLUMNS) {
+    if (row->count != COLUMNS && row->count != reader->headings) {
         return FAIL_AT(lines, "%d columns, where a well has five: amplitude sigma x y z", row->count);
     }
+    reader->width = reader->wells->count == 0 ? row->count : reader->width;
+    if (row->count != reader->width) {
+        return FAIL_AT(lines, "%d columns, where the first well has %d", row->count, reader->width);
+    }
     for (int k = 0; k < COLUMNS; k++) {
-        TRY(row_number(lines, row, reader->column[k], &value[k]));
+        TRY(row_number(lines, row, field_of(reader, row, k), &value[k]));
     }
     if (!(value[1] >= 1e-6 && value[1] <= 1e9 && fabs(value[0]) <= 1e12)) {
         return FAIL_AT(lines, "sigma must be from 1e-6 to 1e9 bohr, and the amplitude within 1e12");

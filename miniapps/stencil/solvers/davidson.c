@@ -21,7 +21,7 @@ static void find_directions_of(States *states, Batch batch, double *directions)
     double factors[batch.count][2];
 
     states_apply_shifted(states, batch, states->psi.mine.data + batch.offset, states->scratch);
-    states_precondition(states, batch, states->scratch, directions, false);
+    states_precondition(states, batch, states->scratch, directions);
     engine_products(states->engine, box, batch.count, states->scratch, directions, sums);
     for (int k = 0; k < batch.count; k++) {
         factors[k][0] = sums[k].yy > 0 ? 1 / sqrt(sums[k].yy * volume_of(states)) : 0;

@@ -42,12 +42,30 @@ static double largest_residual(const States *states, const Search *search)
     return largest;
 }
 
+static Status measure_barrier(States *states)
+{
+    return barrier_measure(&states->barrier, &states->hamiltonian, &states->preconditioner,
+                           states->energies[states->count - 1]);
+}
+
+/* Bands that are well converged need no new directions. */
+static int first_unconverged(const States *states, const Search *search)
+{
+    int band = 0;
+
+    while (band < search->wanted - 1 && states->residuals[band] < search->tolerance / 4) {
+        band++;
+    }
+    return band;
+}
+
 static Status take_round(States *states, Search *search, bool by_davidson)
 {
+    TRY(measure_barrier(states));
     for (int step = 0; step < ROUND && has_steps_left(search); step++) {
         if (by_davidson) {
             search->davidson_steps++;
-            TRY(states_davidson(states, 0));
+            TRY(states_davidson(states, first_unconverged(states, search)));
         } else {
             search->rmm_steps++;
             states_rmm_diis(states);
@@ -100,6 +118,8 @@ static double wanted_energy(const States *states, const Search *search)
 static Status look_for_missed_states(States *states, Search *search)
 {
     const int spare = search->wanted;
+    /* Enough of a residual where there is no gap. A loose tolerance must not end the search. */
+    const double degenerate = fmin(100 * search->tolerance, 1e-4);
     const double floor = wanted_energy(states, search) - search->wanted * search->tolerance;
 
     TRY(states_randomise(states, spare));
@@ -112,7 +132,7 @@ static Status look_for_missed_states(States *states, Search *search)
             search->unsettled = INFINITY;
             break;
         }
-        search->unsettled = states->residuals[spare] / fmax(gap / 10, 100 * search->tolerance);
+        search->unsettled = states->residuals[spare] / fmax(gap / 10, degenerate);
         if (step % ROUND == 0) {
             TRY(restore(states));
         }
@@ -127,6 +147,7 @@ Status find_lowest_states(States *states, Search *search)
     /* With no spare band, the bands span the whole space. */
     search->unsettled = states->count > search->wanted ? INFINITY : 0;
 
+    states->barrier.high = false;
     TRY(states_start(states, search->first_davidson));
     TRY(converge(states, search));
     while (search->residual <= search->tolerance && search->unsettled > 1 && has_steps_left(search)) {

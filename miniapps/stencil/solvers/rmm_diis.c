@@ -13,7 +13,7 @@
 static void improve(States *states, Batch batch)
 {
     const Box *box = &states->hamiltonian.box;
-    double *psi = states->psi.mine.data + batch.offset;
+    const double *psi = states->psi.mine.data + batch.offset;
     double *residual = states->scratch;
     double *change = states->scratch + states->batch * box_words(box);
     double *direction = states->spare.mine.data;
@@ -21,7 +21,7 @@ static void improve(States *states, Batch batch)
     double factors[batch.count][2];
 
     states_apply_shifted(states, batch, psi, residual);
-    states_precondition(states, batch, residual, direction, false);
+    states_precondition(states, batch, residual, direction);
     states_apply_shifted(states, batch, direction, change);
     engine_products(states->engine, box, batch.count, residual, change, sums);
     for (int k = 0; k < batch.count; k++) {
@@ -33,7 +33,7 @@ static void improve(States *states, Batch batch)
     }
     engine_combine(states->engine, (Combination){box_words(box), batch.count, residual, residual,
                                                  change, .each = factors[0]});
-    states_precondition(states, batch, residual, psi, true);
+    states_step_along(states, batch, residual);
 }
 
 void states_rmm_diis(States *states)

@@ -114,12 +114,30 @@ void states_apply_shifted(const States *states, Batch batch, const double *in, d
     hamiltonian_apply(&states->hamiltonian, batch.count, energies, in, out);
 }
 
-void states_precondition(const States *states, Batch batch, const double *in, double *out,
-                         bool accumulate)
+void states_precondition(const States *states, Batch batch, double *in, double *out)
 {
     engine_begin(states->engine, "precondition");
-    multigrid_cycle(&states->preconditioner, states->engine, batch.count, in, out, accumulate);
+    if (states->barrier.high) {
+        barrier_precondition(&states->barrier, &states->preconditioner, states->engine, batch.count, in, out);
+    } else {
+        multigrid_cycle(&states->preconditioner, states->engine, batch.count, in, out, false);
+    }
     engine_end(states->engine, NO_WORK);
+}
+
+void states_step_along(const States *states, Batch batch, double *in)
+{
+    double *psi = states->psi.mine.data + batch.offset;
+    double *step = states->spare.mine.data;
+
+    if (states->barrier.high) {
+        states_precondition(states, batch, in, step);
+        engine_combine(states->engine, (Combination){box_words(box_of(states)), batch.count, psi, psi, step, 1, 1});
+    } else {
+        engine_begin(states->engine, "precondition");
+        multigrid_cycle(&states->preconditioner, states->engine, batch.count, in, psi, true);
+        engine_end(states->engine, NO_WORK);
+    }
 }
 
 void states_share_residuals(States *states)
@@ -161,7 +179,7 @@ Status states_randomise(States *states, int first)
                             states->draws + (uint64_t)states_global_band(states, batch.first + k), host);
             device_copy_now(engine->device, states->scratch + k * words, host, (size_t)words * sizeof *host);
         }
-        states_precondition(states, batch, states->scratch, states->psi.mine.data + batch.offset, false);
+        states_precondition(states, batch, states->scratch, states->psi.mine.data + batch.offset);
     }
     device_free(engine->device, host);
     TRY(states_orthonormalise(states));

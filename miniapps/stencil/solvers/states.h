@@ -7,8 +7,7 @@
 
 #include "linalg/solver.h"
 #include "solvers/bands.h"
-#include "solvers/hamiltonian.h"
-#include "solvers/multigrid.h"
+#include "solvers/barrier.h"
 
 typedef struct {
     int count;
@@ -18,6 +17,7 @@ typedef struct {
 
     Engine *engine;
     Hamiltonian hamiltonian;
+    Barrier barrier;
     BandAlgebra algebra;
     MatrixSolver *solver;
     Bands psi;
@@ -71,8 +71,11 @@ int states_global_band(const States *states, int local);
 /* out = (H - e S) in, with the batch's energies */
 void states_apply_shifted(const States *states, Batch batch, const double *in, double *out);
 
-void states_precondition(const States *states, Batch batch, const double *in, double *out,
-                         bool accumulate);
+/* out = K in, which may change `in` by rounding */
+void states_precondition(const States *states, Batch batch, double *in, double *out);
+
+/* psi += K in, which may use the first batch of the spare bands */
+void states_step_along(const States *states, Batch batch, double *in);
 
 /* Gives every rank the residuals, after each group has set its own and zeroed the others. */
 void states_share_residuals(States *states);

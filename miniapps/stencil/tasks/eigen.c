@@ -37,6 +37,7 @@ static Status plan(Job *job, Plan *plan)
     states_plan(&eigen->states, &problem->engine.layout, &problem->mesh, problem->model.radius, count,
                 CYCLE_DEEP_KINETIC);
     problem_plan_states(job, plan, &eigen->states);
+    plan->device_bytes += BARRIER_FIELDS * sizeof(double) * (double)box_points(&problem->mesh.box);
     plan->root_bytes = whole_bytes(grid, 5);
     snprintf(plan->work, PLAN_TEXT, "steps on %d bands, %d of them spare, until the tolerance", count,
              count - eigen->search.wanted);

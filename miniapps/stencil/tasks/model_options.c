@@ -8,7 +8,6 @@
 
 /* Of a cell that is given no grid, in bohr: GPAW's usual 0.2 angstrom. */
 static const double USUAL_SPACING = 0.378;
-enum { LONGEST_STEP = 4 };
 
 /* One number stands for all three axes. */
 static Status three_of(const char *name, NumberList *list, bool whole)
@@ -81,8 +80,7 @@ static Status check_cell(const Grid *grid)
         }
         box_volume *= grid_spacing(grid, c);
     }
-    const Stencil stencil = grid_point_volume(grid) > 1e-6 * box_volume ? stencil_laplacian(grid, 1) : (Stencil){0};
-    if (stencil.pairs == 0 || larger(stencil.reach[0], larger(stencil.reach[1], stencil.reach[2])) > LONGEST_STEP) {
+    if (!(grid_point_volume(grid) > 1e-6 * box_volume) || grid_directions(grid).count == 0) {
         return FAIL(STATUS_BAD_INPUT, "the cell is flat, or too skew for this grid; choose lattice vectors "
                                       "nearer to right angles, and like spacings along them");
     }
