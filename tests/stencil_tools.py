@@ -42,7 +42,10 @@ def options_of(case, folder):
         options += ["--harmonic", listed(case["omega"])]
     if "projectors" in case:
         shape = case["projectors"]
-        options += ["--projectors", listed([shape["sigma"], shape["cutoff"], *shape["D"], *shape["Q"]])]
+        options += [
+            "--projectors",
+            listed([shape["sigma"], shape["cutoff"], *shape["D"], *shape["Q"]]),
+        ]
     return options
 
 

@@ -149,5 +149,13 @@ def test_lists_in_any_spelling_are_the_same_case(stencil):
 
 def test_own_wells_or_an_own_cell_replace_the_structure(stencil):
     (stencil.folder / "w.txt").write_text(WELLS)
-    for options, expected in [([], "27 wells with projectors"), (["--wells", "w.txt"], "2 wells"), (["--cell", 9], "0 wells")]:
-        assert stencil.run(*options, "--dry-run", "--json").summary["plan"]["problem"].endswith(expected)
+    for options, expected in [
+        ([], "27 wells with projectors"),
+        (["--wells", "w.txt"], "2 wells"),
+        (["--cell", 9], "0 wells"),
+    ]:
+        assert (
+            stencil.run(*options, "--dry-run", "--json")
+            .summary["plan"]["problem"]
+            .endswith(expected)
+        )

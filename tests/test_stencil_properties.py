@@ -7,8 +7,19 @@ import pytest
 from stencil_tools import case_named, listed, noise, options_of, run_for_fields, write_wells
 
 CHARGES = case_named("poisson_periodic_r3")["gaussians"]
-OPERATORS = "laplace mehrstellen-a mehrstellen-b jacobi restrict interpolate precondition hamiltonian".split()
-GPU_VARIANTS = [pytest.param(name, marks=pytest.mark.gpu, id=f"gpu-{name}") for name in ("plain", "marching")]
+OPERATORS = [
+    "laplace",
+    "mehrstellen-a",
+    "mehrstellen-b",
+    "jacobi",
+    "restrict",
+    "interpolate",
+    "precondition",
+    "hamiltonian",
+]
+GPU_VARIANTS = [
+    pytest.param(name, marks=pytest.mark.gpu, id=f"gpu-{name}") for name in ("plain", "marching")
+]
 
 
 def second_difference(size, spacing, radius, periodic, k=0.0):
@@ -44,7 +55,18 @@ def test_the_laplacian_on_any_grid(stencil, backend, seed):
         options[1] = listed(size)
     radius, ranks = seed % 6 + 1, [1, 1, 1, 2, 3][seed % 5]
     bands = 2 + 70000 // size.prod() if size.prod() > 500 else 3
-    options += ["--task", "apply", "--radius", radius, "--bands", bands, "--seed", 5, "--band-groups", 1]
+    options += [
+        "--task",
+        "apply",
+        "--radius",
+        radius,
+        "--bands",
+        bands,
+        "--seed",
+        5,
+        "--band-groups",
+        1,
+    ]
     found = run_for_fields(stencil, *options, ranks=ranks)[1]["output"][-1]
 
     u = noise(size, 4 + bands) + (0 if k is None else 1j * noise(size, 104 + bands))
@@ -53,7 +75,9 @@ def test_the_laplacian_on_any_grid(stencil, backend, seed):
     expected = 0
     for axis in range(3):
         phase = 0 if k is None else k[axis]
-        matrix = second_difference(size[axis], cell[axis] / size[axis], radius, periodic[axis], phase)
+        matrix = second_difference(
+            size[axis], cell[axis] / size[axis], radius, periodic[axis], phase
+        )
         expected = expected + np.moveaxis(np.tensordot(matrix, u, (1, axis)), 0, axis)
     assert np.abs(found - expected).max() < 1e-10 * np.abs(expected).max()
 
@@ -71,7 +95,9 @@ def test_every_operator_on_random_grids_and_ranks(stencil, backend, seed):
 
 
 @pytest.mark.parametrize("variant", [pytest.param("plain", id="cpu-plain"), *GPU_VARIANTS])
-@pytest.mark.parametrize("options", [[], ["--kpoint", "0,0.3,0.1", "--periodic", "0,1,1", "--radius", 4]])
+@pytest.mark.parametrize(
+    "options", [[], ["--kpoint", "0,0.3,0.1", "--periodic", "0,1,1", "--radius", 4]]
+)
 def test_variants_agree(stencil, variant, options):
     tuned = stencil.verified("tiny", *options)["values"]
     other = stencil.verified("tiny", *options, "--variant", variant)["values"]
@@ -88,12 +114,27 @@ def test_variants_agree(stencil, variant, options):
         (5, ["--domains", "2,1,2"]),
     ],
 )
-@pytest.mark.parametrize("boundaries", [[], ["--kpoint", "0,0,0.3", "--periodic", "0,0,1"]], ids=["real", "bloch"])
+@pytest.mark.parametrize(
+    "boundaries", [[], ["--kpoint", "0,0,0.3", "--periodic", "0,0,1"]], ids=["real", "bloch"]
+)
 def test_scf_is_the_same_on_any_ranks(stencil, backend, ranks, layout, boundaries):
-    problem = ["tiny", "--grid", "19,22,27", "--bands", 13, "--repeat", 1, "--iterations", 2, *boundaries]
+    problem = [
+        "tiny",
+        "--grid",
+        "19,22,27",
+        "--bands",
+        13,
+        "--repeat",
+        1,
+        "--iterations",
+        2,
+        *boundaries,
+    ]
     alone, whole = run_for_fields(stencil, *problem)
     summary, fields = run_for_fields(stencil, *problem, *layout, ranks=ranks)
-    assert summary["values"]["eigenvalues"] == pytest.approx(alone["values"]["eigenvalues"], abs=1e-10)
+    assert summary["values"]["eigenvalues"] == pytest.approx(
+        alone["values"]["eigenvalues"], abs=1e-10
+    )
     for name in ("density", "hartree_potential", "potential"):
         assert np.abs(fields[name] - whole[name]).max() < 1e-10 * np.abs(whole[name]).max()
     assert np.abs(np.abs(fields["states"]) - np.abs(whole["states"])).max() < 1e-7
@@ -101,13 +142,31 @@ def test_scf_is_the_same_on_any_ranks(stencil, backend, ranks, layout, boundarie
 
 
 def test_bands_in_several_batches_stay_within_three_copies(stencil, backend):
-    problem = ["tiny", "--grid", 24, "--bands", 301, "--iterations", 1, "--davidson", 1, "--repeat", 1]
+    problem = [
+        "tiny",
+        "--grid",
+        24,
+        "--bands",
+        301,
+        "--iterations",
+        1,
+        "--davidson",
+        1,
+        "--repeat",
+        1,
+    ]
     alone = stencil.verified(*problem)
     shared = stencil.verified(*problem, "--band-groups", 3, ranks=3)
-    assert shared["values"]["eigenvalues"] == pytest.approx(alone["values"]["eigenvalues"], abs=1e-9)
+    assert shared["values"]["eigenvalues"] == pytest.approx(
+        alone["values"]["eigenvalues"], abs=1e-9
+    )
     for summary in (alone, shared):
-        assert summary["system"]["ranks"][0]["device_bytes"] <= 1.02 * summary["plan"]["device_bytes"]
-    for case, ranks, words in [("medium", 1, 80 * 80 * 124 * 540), ("filament", 1, 84 * 92 * 112 * 812 * 2), ("large", 8, 208**3 * 1504)]:
+        assert summary["system"]["ranks"][0]["device_bytes"] <= summary["plan"]["device_bytes"]
+    for case, ranks, words in [
+        ("medium", 1, 80 * 80 * 124 * 540),
+        ("filament", 1, 84 * 92 * 112 * 812 * 2),
+        ("large", 8, 208**3 * 1504),
+    ]:
         plan = stencil.run(case, "--dry-run", "--json", "--ranks", ranks).summary["plan"]
         assert 2 * 8 * words < ranks * plan["device_bytes"] < 3 * 8 * words
 
@@ -126,7 +185,16 @@ def test_bands_in_several_batches_stay_within_three_copies(stencil, backend):
     ],
 )
 def test_poisson_converges_briskly_on_any_grid(stencil, backend, grid, cell, periodic, ranks):
-    options = ["--grid", grid, "--cell", cell, "--periodic", periodic, "--wells", write_wells(stencil.folder, CHARGES)]
+    options = [
+        "--grid",
+        grid,
+        "--cell",
+        cell,
+        "--periodic",
+        periodic,
+        "--wells",
+        write_wells(stencil.folder, CHARGES),
+    ]
     residuals = stencil.verified("--task", "poisson", *options, ranks=ranks)["values"]["residuals"]
     assert residuals[-1] < 1e-8 * residuals[0]
     assert len(residuals) <= 18
@@ -154,7 +222,9 @@ def separable_levels(size, cell, periodic, k, radius, omega=(0, 0, 0)):
 def test_the_lowest_states_of_an_empty_cell(stencil, backend, seed):
     random = np.random.default_rng(200 + seed)
     size, cell, periodic, k, options = random_grid(random, 3, 6 if seed == 0 else 18)
-    expected = separable_levels(size, cell, periodic, np.zeros(3) if k is None else k, 3)[: random.integers(1, 20)]
+    expected = separable_levels(size, cell, periodic, np.zeros(3) if k is None else k, 3)[
+        : random.integers(1, 20)
+    ]
     options += ["--task", "eigen", "--bands", expected.size]
     values = stencil.verified(*options, ranks=seed % 3 + 1)["values"]
     assert values["eigenvalues"] == pytest.approx(expected, abs=1e-9)
@@ -166,17 +236,30 @@ def test_the_lowest_states_of_an_empty_cell(stencil, backend, seed):
     ids=["degenerate", "all-there-are", "trap", "steep-trap"],
 )
 def test_hard_spectra(stencil, backend, size, length, omega, bands):
-    options = ["--grid", size, "--cell", length, "--periodic", 0, "--harmonic", omega, "--bands", bands]
+    options = [
+        "--grid",
+        size,
+        "--cell",
+        length,
+        "--periodic",
+        0,
+        "--harmonic",
+        omega,
+        "--bands",
+        bands,
+    ]
     values = stencil.verified("--task", "eigen", *options, "--max-steps", 400)["values"]
     expected = separable_levels([size] * 3, [length] * 3, [0] * 3, [0] * 3, 3, [omega] * 3)[:bands]
     assert values["eigenvalues"] == pytest.approx(expected, abs=1e-9)
 
 
 @pytest.mark.parametrize("layout", [[], ["--band-groups", 3, "--matrices", "scalapack"]])
-def test_a_start_with_no_davidson_still_ends_in_the_lowest_states(stencil, backend, layout):
+def test_a_start_with_no_davidson_still_ends_in_the_lowest_states(stencil, layout):
     case = case_named("eigen_overlap")
     options = ["--task", "eigen", "--bands", 10, "--davidson", 0, "--spare-bands", 2, *layout]
-    values = stencil.verified(*options, *options_of(case, stencil.folder), ranks=3 if layout else 1)["values"]
+    values = stencil.verified(
+        *options, *options_of(case, stencil.folder), ranks=3 if layout else 1
+    )["values"]
     assert values["eigenvalues"] == pytest.approx(case["eigenvalues"], abs=1e-9)
 
 
@@ -200,10 +283,17 @@ def test_a_solver_that_does_not_converge_fails_and_says_so(stencil, task):
 
 @pytest.mark.parametrize(
     ("task", "check"),
-    [("scf", "orthonormality"), ("eigen", "residuals"), ("poisson", "poisson_residual"), ("apply", "all_bands")],
+    [
+        ("scf", "orthonormality"),
+        ("eigen", "residuals"),
+        ("poisson", "poisson_residual"),
+        ("apply", "all_bands"),
+    ],
 )
 def test_one_wrong_element_fails_the_run(stencil, backend, task, check):
-    outcome = stencil.run("tiny", "--task", task, "--repeat", 1, "--inject-fault", "--json", ranks=2)
+    outcome = stencil.run(
+        "tiny", "--task", task, "--repeat", 1, "--inject-fault", "--json", ranks=2
+    )
     assert outcome.status == 1
     assert check in outcome.failed_checks
 
@@ -211,7 +301,9 @@ def test_one_wrong_element_fails_the_run(stencil, backend, task, check):
 def test_many_iterations_on_a_tiny_grid(stencil, backend):
     """Long past convergence, steps are zero over zero."""
     stencil.verified("--cell", 3, "--grid", 5, "--bands", 3, "--iterations", 150, "--repeat", 2)
-    stencil.verified("tiny", "--grid", 6, "--atoms", 1, "--bands", 1, "--iterations", 150, "--repeat", 1)
+    stencil.verified(
+        "tiny", "--grid", 6, "--atoms", 1, "--bands", 1, "--iterations", 150, "--repeat", 1
+    )
 
 
 def test_a_dry_run_plans_past_32_bits(stencil):

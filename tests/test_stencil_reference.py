@@ -79,6 +79,8 @@ def test_the_hamiltonian(stencil, backend, case, divided):
 def test_eigenvalues(stencil, backend, case, divided):
     layout, ranks = layout_for(case, divided)
     options = ["--task", "eigen", "--bands", len(case["eigenvalues"]), "--tolerance", 1e-6]
-    summary, fields = run_for_fields(stencil, *options, *options_of(case, stencil.folder), *layout, ranks=ranks)
+    summary, fields = run_for_fields(
+        stencil, *options, *options_of(case, stencil.folder), *layout, ranks=ranks
+    )
     assert summary["values"]["eigenvalues"] == pytest.approx(case["eigenvalues"], rel=0, abs=1e-9)
     assert_matches(fields["potential"], case["potential"], 1e-12)

@@ -85,7 +85,10 @@ static Status read_axes(Reader *reader, Cube *cube)
         TRY(next_row(reader, what));
         TRY(read_header_row(reader, what, 4, LONGEST_AXIS, numbers));
         if (numbers[0] == 0 || reader->row.count > 4) {
-            return FAIL_AT(&reader->lines, "expected %s: a count above 0, and three numbers; are there two lines of title?", what);
+            return FAIL_AT(
+                &reader->lines,
+                "expected %s: a count above 0, and three numbers; are there two lines of title?",
+                what);
         }
         if (numbers[0] < 0 && axis > 0 && unit == 1) {
             return FAIL_AT(&reader->lines, "this axis is in angstrom, and the first is in bohr");
@@ -140,8 +143,9 @@ static Status next_number(Reader *reader, const char *what, double *value)
     if (text == NULL) {
         return ended_before(reader, what);
     }
-    return parse_value(text, value) ? STATUS_OK
-                                    : FAIL_AT(&reader->lines, "'%.40s' is not a finite number", text);
+    return parse_value(text, value)
+               ? STATUS_OK
+               : FAIL_AT(&reader->lines, "'%.40s' is not a finite number", text);
 }
 
 static Status only_one_field(const Reader *reader, double fields)
@@ -203,9 +207,10 @@ static Status read_values(Reader *reader, Cube *cube)
         TRY(next_number(reader, "the last point", &cube->values[point]));
     }
     TRY(next_word(reader, &surplus));
-    return surplus == NULL ? STATUS_OK
-                           : FAIL_AT(&reader->lines, "'%.40s' follows the last of %d x %d x %d values",
-                                     surplus, cube->size[0], cube->size[1], cube->size[2]);
+    return surplus == NULL
+               ? STATUS_OK
+               : FAIL_AT(&reader->lines, "'%.40s' follows the last of %d x %d x %d values", surplus,
+                         cube->size[0], cube->size[1], cube->size[2]);
 }
 
 static Status read_file(Reader *reader, const char *path, bool with_values, Cube *cube)

@@ -172,14 +172,14 @@ static void solve_upper(Device *device, Matrix a, Matrix b)
     cublasHandle_t blas = with_blas(device)->blas;
 
     check_blas(device,
-               a.words == 2 ? cublasZtrsm(blas, CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_UPPER,
-                                          CUBLAS_OP_N, CUBLAS_DIAG_NON_UNIT, (int)b.rows,
-                                          (int)b.columns, &(cuDoubleComplex){1, 0}, (void *)a.data,
-                                          (int)a.stride, (void *)b.data, (int)b.stride)
-                            : cublasDtrsm(blas, CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_UPPER,
-                                          CUBLAS_OP_N, CUBLAS_DIAG_NON_UNIT, (int)b.rows,
-                                          (int)b.columns, &(double){1}, a.data, (int)a.stride,
-                                          b.data, (int)b.stride),
+               a.words == 2
+                   ? cublasZtrsm(blas, CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_UPPER, CUBLAS_OP_N,
+                                 CUBLAS_DIAG_NON_UNIT, (int)b.rows, (int)b.columns,
+                                 &(cuDoubleComplex){1, 0}, (void *)a.data, (int)a.stride,
+                                 (void *)b.data, (int)b.stride)
+                   : cublasDtrsm(blas, CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_UPPER, CUBLAS_OP_N,
+                                 CUBLAS_DIAG_NON_UNIT, (int)b.rows, (int)b.columns, &(double){1},
+                                 a.data, (int)a.stride, b.data, (int)b.stride),
                "trsm");
 }
 

@@ -205,8 +205,8 @@ double device_absolute_sum(Device *device, const double *x, int64_t count)
     double sum = 0;
 
     for (int64_t first = 0; first < count && !device->failed; first += piece) {
-        sum +=
-            device->operations->dense->absolute_sum(device, x + first, (int)smaller(piece, count - first));
+        sum += device->operations->dense->absolute_sum(device, x + first,
+                                                       (int)smaller(piece, count - first));
     }
     return device->failed ? NAN : sum;
 }

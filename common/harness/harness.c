@@ -124,7 +124,8 @@ static Status prepare(Run *run)
     run->plan.ranks = job->team->size;
     TRY(make_plan(run));
     const double root_share = run->plan.root_bytes / job->team->node_size;
-    return machine_check_memory(&run->machine, run->plan.host_bytes + root_share, run->plan.device_bytes);
+    return machine_check_memory(&run->machine, run->plan.host_bytes + root_share,
+                                run->plan.device_bytes);
 }
 
 /* The summary is printed even if it cannot be saved. */

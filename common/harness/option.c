@@ -54,7 +54,8 @@ static Status parse_list(const Option *option, const char *text, NumberList *lis
 {
     char *copy = memory_printf("%s", strcasecmp(text, "none") == 0 ? "" : text);
     char *rest = copy[0] != '\0' ? copy : NULL;
-    Status status = text[0] != '\0' ? STATUS_OK : FAIL(STATUS_BAD_INPUT, "%s needs a value", option->name);
+    Status status =
+        text[0] != '\0' ? STATUS_OK : FAIL(STATUS_BAD_INPUT, "%s needs a value", option->name);
 
     *list = (NumberList){0};
     while (rest != NULL && status == STATUS_OK) {
@@ -62,9 +63,10 @@ static Status parse_list(const Option *option, const char *text, NumberList *lis
         char *place = NULL;
         char *word = strtok_r(item, " \t", &place);
         do {
-            status = list->count < LONGEST_LIST
-                         ? parse_number(option, word != NULL ? word : "", &list->value[list->count++])
-                         : FAIL(STATUS_BAD_INPUT, "%s has too many numbers", option->name);
+            status =
+                list->count < LONGEST_LIST
+                    ? parse_number(option, word != NULL ? word : "", &list->value[list->count++])
+                    : FAIL(STATUS_BAD_INPUT, "%s has too many numbers", option->name);
         } while (status == STATUS_OK && (word = strtok_r(NULL, " \t", &place)) != NULL);
     }
     free(copy);

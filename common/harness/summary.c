@@ -172,11 +172,12 @@ json_t *summary_of_dry_run(const Job *job, const Request *request, const Plan *p
         {"backend", json_string(backend_name(job->machine->backend))},
         {"ranks", json_integer(plan->ranks)}, {"date", json_string(units_now(ISO_8601).text)},
         {"case_info", describe_case(request)},
-        {"plan", JSON_OBJECT({"problem", json_string(plan->problem)},
-                             {"decomposition", json_string(plan->decomposition)},
-                             {"work", json_string(plan->work)},
-                             {"host_bytes", json_number_or_null(plan->host_bytes + plan->root_bytes)},
-                             {"device_bytes", json_number_or_null(plan->device_bytes)})},
+        {"plan",
+         JSON_OBJECT({"problem", json_string(plan->problem)},
+                     {"decomposition", json_string(plan->decomposition)},
+                     {"work", json_string(plan->work)},
+                     {"host_bytes", json_number_or_null(plan->host_bytes + plan->root_bytes)},
+                     {"device_bytes", json_number_or_null(plan->device_bytes)})},
         {"parameters", settings_to_json(&request->settings, request->common.task, false)},
         {"notes", json_incref(job->report.notes)});
 }

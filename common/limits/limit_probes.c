@@ -98,7 +98,8 @@ static Status dgemm_run(Probe *probe, Work *work)
     const int64_t order = probe->sizes.dgemm_order;
 
     for (int64_t pass = 0; pass < probe->sizes.dgemm_passes; pass++) {
-        dense_multiply(probe->machine->device, 1, AS_IT_IS, matrix_at(probe->input, order, order, 1),
+        dense_multiply(probe->machine->device, 1, AS_IT_IS,
+                       matrix_at(probe->input, order, order, 1),
                        matrix_at(probe->input + order * order, order, order, 1), 0,
                        matrix_at(probe->output, order, order, 1));
     }

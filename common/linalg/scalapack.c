@@ -116,7 +116,8 @@ static void part_give_back(const Part *part, Matrix whole)
     memset(whole.data, 0, matrix_bytes(whole));
     for (int64_t j = 0; j < part->local.columns; j++) {
         for (int64_t i = 0; i < part->local.rows; i++) {
-            const int64_t place = global_index(part, 0, i) + global_index(part, 1, j) * whole.stride;
+            const int64_t place =
+                global_index(part, 0, i) + global_index(part, 1, j) * whole.stride;
             memcpy(whole.data + place * whole.words,
                    part->local.data + (i + j * part->local.stride) * whole.words,
                    whole.words * sizeof(double));

@@ -125,8 +125,8 @@ static void write_block(H5File *file, hid_t dataset, hid_t type, const H5Block *
     const hid_t transfer = H5Pcreate(H5P_DATASET_XFER);
 
     if (H5Sget_simple_extent_npoints(in_memory) > 0) {
-        checked(file, H5Sselect_hyperslab(in_file, H5S_SELECT_SET, block->start, NULL,
-                                          block->count, NULL));
+        checked(file, H5Sselect_hyperslab(in_file, H5S_SELECT_SET, block->start, NULL, block->count,
+                                          NULL));
     } else {
         H5Sselect_none(in_file);
         H5Sselect_none(in_memory);

@@ -115,8 +115,8 @@ Status channel_sum(Channel *channel)
     TRY(channel_wait(channel));
     for (int64_t at = 0; at < channel->bytes; at += channel->exchange.piece_bytes) {
         MPI_Allreduce(MPI_IN_PLACE, piece_start(channel, at),
-                      piece_length(channel, at, channel->bytes) / (int)sizeof(double), MPI_DOUBLE, MPI_SUM,
-                      channel->exchange.team->all);
+                      piece_length(channel, at, channel->bytes) / (int)sizeof(double), MPI_DOUBLE,
+                      MPI_SUM, channel->exchange.team->all);
     }
     deliver(channel);
     return STATUS_OK;

@@ -14,7 +14,8 @@ assay_add_miniapp(stencil
     solvers/subspace.c
     tasks/apply.c tasks/eigen.c tasks/model_options.c tasks/operation.c tasks/poisson.c
     tasks/problem.c tasks/scf.c
-    verify/checks.c verify/gather.c verify/scf_checks.c verify/whole.c verify/whole_operators.c
+    verify/checks.c verify/gather.c verify/scf_checks.c verify/whole.c
+    verify/whole_hamiltonian.c verify/whole_multigrid.c verify/whole_stencils.c
   GPU_SOURCES
     gpu/basics.cu gpu/marching.cu gpu/plain.cu gpu/projectors.cu gpu/tiles.cu gpu/transfers.cu)
 target_link_libraries(assay_stencil PUBLIC assay_linalg)

@@ -129,7 +129,7 @@ typedef struct {
     int bands;
     const double *in;
     double *plain, *weighted; /* either may be NULL */
-    const double *shifts; /* may be NULL */
+    const double *shifts;     /* may be NULL */
     double volume;
     double d[PROJECTORS_A_SITE], q[PROJECTORS_A_SITE];
 } Projection;

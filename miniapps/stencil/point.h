@@ -170,7 +170,8 @@ SHARED_INLINE void weigh_word(const Weighing *call, int64_t band, int64_t word)
     const int64_t point = call->box.words == 2 ? word / 2 : word;
     const int64_t here = band * box_words(&call->box) + word;
 
-    call->x[here] = call->keep[point] * call->x[here] + (call->y != NULL ? call->factor[point] * call->y[here] : 0);
+    call->x[here] = call->keep[point] * call->x[here] +
+                    (call->y != NULL ? call->factor[point] * call->y[here] : 0);
 }
 
 /* ---- Projectors */

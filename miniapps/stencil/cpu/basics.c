@@ -112,13 +112,14 @@ static void density(Device *device, const Box *box, int bands, const double *in,
     }
 }
 
-SHARED_INLINE void project_on_site(const Spheres *spheres, const Projection *call, int band, int site,
-                                   int words)
+SHARED_INLINE void project_on_site(const Spheres *spheres, const Projection *call, int band,
+                                   int site, int words)
 {
     const double *in = call->in + band * spheres->points * words;
     Complex sum[PROJECTORS_A_SITE] = {{0}};
 
-    for (int64_t entry = spheres->site_start[site]; entry < spheres->site_start[site + 1]; entry++) {
+    for (int64_t entry = spheres->site_start[site]; entry < spheres->site_start[site + 1];
+         entry++) {
         const Complex value = times(conjugate(entry_phase(spheres, entry, words)),
                                     load(in, spheres->entry_point[entry], words), words);
         UNROLL
@@ -146,20 +147,22 @@ static void project(Device *device, const Spheres *spheres, const Projection *ca
     }
 }
 
-SHARED_INLINE void add_to_band(const Spheres *spheres, int band, const double *weighted, double *out,
-                               int words)
+SHARED_INLINE void add_to_band(const Spheres *spheres, int band, const double *weighted,
+                               double *out, int words)
 {
     for (int site = 0; site < spheres->sites; site++) {
-        for (int64_t entry = spheres->site_start[site]; entry < spheres->site_start[site + 1]; entry++) {
+        for (int64_t entry = spheres->site_start[site]; entry < spheres->site_start[site + 1];
+             entry++) {
             const int64_t point = band * spheres->points + spheres->entry_point[entry];
             store(out, point, words,
-                  plus_scaled(load(out, point, words), 1, projectors_at(spheres, entry, weighted, band, site, words)));
+                  plus_scaled(load(out, point, words), 1,
+                              projectors_at(spheres, entry, weighted, band, site, words)));
         }
     }
 }
 
-static void add_projectors(Device *device, const Spheres *spheres, int bands, const double *weighted,
-                           double *out)
+static void add_projectors(Device *device, const Spheres *spheres, int bands,
+                           const double *weighted, double *out)
 {
     (void)device;
 #pragma omp parallel for if (bands * spheres->entries >= THREADED_WORDS)
@@ -172,5 +175,5 @@ static void add_projectors(Device *device, const Spheres *spheres, int bands, co
     }
 }
 
-const Basics cpu_basics = {pack,     stencil_by_points, transfer_by_points, combine, weigh,
-                           products, density,           project,            add_projectors};
+const Basics cpu_basics = {pack,    stencil_by_points, transfer_by_points, combine, weigh, products,
+                           density, project,           add_projectors};

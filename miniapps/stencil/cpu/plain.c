@@ -17,8 +17,8 @@ void stencil_by_points(Device *device, const Stencil *stencil, const Sweep *swee
     }
 }
 
-void transfer_by_points(Device *device, const Transfer *transfer, const Move *move, const Halo *halo,
-                        Region region)
+void transfer_by_points(Device *device, const Transfer *transfer, const Move *move,
+                        const Halo *halo, Region region)
 {
     (void)device;
 #pragma omp parallel for collapse(3) if (move->bands * region_points(&region) >= THREADED_WORDS)

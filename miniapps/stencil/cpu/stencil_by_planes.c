@@ -44,7 +44,8 @@ static Shape shape_for(const Stencil *stencil, const Sweep *sweep)
     shape.planes = (int)larger(divide_up(axis[0].count, marches), 2 * shape.slots);
     shape.slot_words = (shape.rows + 2 * stencil->reach[1]) * shape.pitch;
     for (int k = -stencil->reach[2]; k < stencil->reach[2]; k++) {
-        shape.beside[k + stencil->reach[2]] = locate(&axis[2], k < 0 ? k : axis[2].count + k, 0, words);
+        shape.beside[k + stencil->reach[2]] =
+            locate(&axis[2], k < 0 ? k : axis[2].count + k, 0, words);
     }
     return shape;
 }
@@ -56,7 +57,8 @@ static double *plane_in(const Shape *shape, double *ring, int64_t x)
            shape->stencil->reach[1] * shape->pitch + shape->margin;
 }
 
-SHARED_INLINE void copy_row(const Shape *shape, int64_t band, Place x, Place y, double *row, int words)
+SHARED_INLINE void copy_row(const Shape *shape, int64_t band, Place x, Place y, double *row,
+                            int words)
 {
     const Box *box = &shape->sweep->box;
     const int count = box->axis[2].count;
@@ -150,7 +152,8 @@ SHARED_INLINE void add_potential(double *restrict sum, const double *potential, 
     }
 }
 
-static void finish_row(const Sweep *sweep, int64_t band, int x, int y, const double *in, double *sum)
+static void finish_row(const Sweep *sweep, int64_t band, int x, int y, const double *in,
+                       double *sum)
 {
     const Box *box = &sweep->box;
     const int count = box->axis[2].count;
@@ -196,9 +199,10 @@ static void sweep_plane(const Shape *shape, const March *march, int x, double *r
     const Sweep *sweep = shape->sweep;
     const Box *box = &sweep->box;
     const double *plane = plane_in(shape, ring, x);
-    const double centre = stencil->centre - (sweep->shifts != NULL ? sweep->shifts[march->band] : 0);
+    const double centre =
+        stencil->centre - (sweep->shifts != NULL ? sweep->shifts[march->band] : 0);
     const int64_t words = shape->pitch - 2 * shape->margin;
-    int64_t offsets[2 * MOST_PAIRS];
+    int64_t offsets[2 * MOST_PAIRS] = {0};
 
     for (int k = 0; k < 2 * stencil->pairs; k++) {
         const int *step = stencil->pair[k / 2].step;
@@ -209,7 +213,8 @@ static void sweep_plane(const Shape *shape, const March *march, int x, double *r
     for (int j = 0; j < march->y.count; j++) {
         const double *row = plane + j * shape->pitch;
         const int y = (int)march->y.first + j;
-        const int64_t in = box_index(box, march->band, x + stencil->reach[0] + 1, y, 0) * box->words;
+        const int64_t in =
+            box_index(box, march->band, x + stencil->reach[0] + 1, y, 0) * box->words;
         const int64_t out = box_index(box, march->band, x + 1, y, 0) * box->words;
         int64_t k = 0;
         for (; k + GROUP <= words; k += GROUP) {
@@ -247,8 +252,8 @@ void stencil_by_planes(Device *device, const Stencil *stencil, const Sweep *swee
     const Shape shape = shape_for(stencil, sweep);
 #pragma omp parallel if (sweep->bands * box_words(&sweep->box) >= THREADED_WORDS)
     {
-        char *memory = memory_small((size_t)(shape.slots * shape.slot_words + shape.pitch + DOUBLE_LANES),
-                                    sizeof(double));
+        char *memory = memory_small(
+            (size_t)(shape.slots * shape.slot_words + shape.pitch + DOUBLE_LANES), sizeof(double));
         double *ring = (double *)(memory + (SIMD_BYTES - (uintptr_t)memory % SIMD_BYTES));
 #pragma omp for collapse(3)
         for (int band = 0; band < sweep->bands; band++) {

@@ -50,7 +50,8 @@ SHARED_INLINE void blend_rows(const Transfer *transfer, const Move *move, Point 
                 add_row(blend,
                         plus_scaled(complex_of(0, 0), x.weight * y.weight,
                                     times(x.place.phase, y.place.phase, words)),
-                        move->in + box_index(from, row.band, x.place.index, y.place.index, 0) * words,
+                        move->in +
+                            box_index(from, row.band, x.place.index, y.place.index, 0) * words,
                         count, words);
             }
         }
@@ -81,7 +82,8 @@ SHARED_INLINE void apply_along_z(const Transfer *transfer, const double *restric
             const Complex here = load(in, z, words);
             const Complex next = load(in, z + 1, words);
             store(out, 2 * z, words, here);
-            store(out, 2 * z + 1, words, complex_of(0.5 * (here.re + next.re), 0.5 * (here.im + next.im)));
+            store(out, 2 * z + 1, words,
+                  complex_of(0.5 * (here.re + next.re), 0.5 * (here.im + next.im)));
         }
     } else if (transfer->from.axis[2].size == transfer->to.axis[2].size) {
         memcpy(out, in + rule->first[0] * words, (size_t)count * words * sizeof *out);
@@ -89,7 +91,8 @@ SHARED_INLINE void apply_along_z(const Transfer *transfer, const double *restric
         for (int64_t z = 0; z < count; z++) {
             Complex sum = {0, 0};
             for (int t = 0; t < rule->taps; t++) {
-                sum = plus_scaled(sum, rule->weight[z * rule->taps + t], load(in, rule->first[z] + t, words));
+                sum = plus_scaled(sum, rule->weight[z * rule->taps + t],
+                                  load(in, rule->first[z] + t, words));
             }
             store(out, z, words, sum);
         }
@@ -120,7 +123,8 @@ void transfer_by_rows(Device *device, const Transfer *transfer, const Move *move
     const Range span = span_of(transfer);
 
     (void)device;
-#pragma omp parallel if (move->bands * (box_words(to) + box_words(&transfer->from)) >= THREADED_WORDS)
+#pragma omp parallel if (move->bands * (box_words(to) + box_words(&transfer->from)) >= \
+                             THREADED_WORDS)
     {
         double *buffer = memory_small((size_t)(span.count + to->axis[2].count), sizeof(Complex));
 #pragma omp for collapse(3)

@@ -6,31 +6,38 @@ namespace {
 constexpr int threads = 256;
 constexpr int words_a_thread = 4; /* loads in flight */
 
-__global__ void pack_points(GPU_PARAMETER Box box, Region region, int bands, const double *field, double *piece)
+__global__ void pack_points(GPU_PARAMETER Box box, Region region, int bands, const double *field,
+                            double *piece)
 {
     const Point point = point_of(region, gpu::thread_in_grid());
 
     if (point.band < bands) {
-        store(piece, gpu::thread_in_grid(), box.words, load(field, point_index(&box, point), box.words));
+        store(piece, gpu::thread_in_grid(), box.words,
+              load(field, point_index(&box, point), box.words));
     }
 }
 
-void pack(Device *device, const Box *box, Region region, int bands, const double *field, double *piece)
+void pack(Device *device, const Box *box, Region region, int bands, const double *field,
+          double *piece)
 {
-    gpu::launch_each(device, "pack", pack_points, bands * region_points(&region), *box, region, bands, field, piece);
+    gpu::launch_each(device, "pack", pack_points, bands * region_points(&region), *box, region,
+                     bands, field, piece);
 }
 
 __global__ void combine_words(Combination call, unsigned blocks_a_band)
 {
     const int64_t band = blockIdx.x / blocks_a_band;
-    const int64_t first = (int64_t)(blockIdx.x % blocks_a_band) * threads * words_a_thread + threadIdx.x;
+    const int64_t first =
+        (int64_t)(blockIdx.x % blocks_a_band) * threads * words_a_thread + threadIdx.x;
     const double a = call.each != nullptr ? call.each[2 * band] : call.a;
     const double b = call.each != nullptr ? call.each[2 * band + 1] : call.b;
     double sum[words_a_thread];
 
     for (int k = 0; k < words_a_thread; k++) {
         const int64_t word = band * call.words + first + k * threads;
-        sum[k] = first + k * threads < call.words ? a * call.x[word] + b * call.y[word] + call.offset : 0;
+        sum[k] = first + k * threads < call.words
+                     ? a * call.x[word] + b * call.y[word] + call.offset
+                     : 0;
     }
     for (int k = 0; k < words_a_thread && first + k * threads < call.words; k++) {
         call.out[band * call.words + first + k * threads] = sum[k];
@@ -43,7 +50,8 @@ void combine(Device *device, const Combination *call)
     Combination both = *call;
 
     both.y = call->y != nullptr ? call->y : call->x;
-    gpu::launch(device, "combine", combine_words, blocks * call->bands, threads, both, (unsigned)blocks);
+    gpu::launch(device, "combine", combine_words, blocks * call->bands, threads, both,
+                (unsigned)blocks);
 }
 
 __global__ void weigh_words(GPU_PARAMETER Weighing call)
@@ -79,7 +87,8 @@ __device__ Products block_sum(Products sum)
     return sum;
 }
 
-__global__ void partial_products(int64_t words, unsigned parts, const double *x, const double *y, Products *partial)
+__global__ void partial_products(int64_t words, unsigned parts, const double *x, const double *y,
+                                 Products *partial)
 {
     const int64_t start = blockIdx.x / parts * words;
     Products sum = {};
@@ -109,11 +118,13 @@ __global__ void total_products(int parts, const Products *partial, Products *sum
     }
 }
 
-void products(Device *device, int64_t words, int bands, const double *x, const double *y, Products *sums)
+void products(Device *device, int64_t words, int bands, const double *x, const double *y,
+              Products *sums)
 {
     const int parts = (int)smaller(divide_up(words, 8 * threads * words_a_thread), PRODUCT_PARTS);
 
-    gpu::launch(device, "products", partial_products, (int64_t)bands * parts, threads, words, parts, x, y, sums + bands);
+    gpu::launch(device, "products", partial_products, (int64_t)bands * parts, threads, words, parts,
+                x, y, sums + bands);
     gpu::launch(device, "products", total_products, bands, threads, parts, sums + bands, sums);
 }
 
@@ -133,13 +144,14 @@ __global__ void sum_squares(int64_t points, int bands, const double *in, double 
     }
 }
 
-void density(Device *device, const Box *box, int bands, const double *in, double weight, double *out)
+void density(Device *device, const Box *box, int bands, const double *in, double weight,
+             double *out)
 {
-    gpu::launch_each(device, "density", box->words == 2 ? sum_squares<2> : sum_squares<1>, box_points(box),
-                     box_points(box), bands, in, weight, out);
+    gpu::launch_each(device, "density", box->words == 2 ? sum_squares<2> : sum_squares<1>,
+                     box_points(box), box_points(box), bands, in, weight, out);
 }
 
 } // namespace
 
-const Basics gpu_basics = {pack,     stencil_by_points, transfer_by_points, combine, weigh,
+const Basics gpu_basics = {pack,     stencil_by_points, transfer_by_points, combine,    weigh,
                            products, density,           project_on_spheres, add_spheres};

@@ -1,5 +1,5 @@
-/* The marching variant: a thread walks along x, and keeps the neighbours along x in registers. Those
- * along y and z still come through the caches. */
+/* The marching variant: a thread walks along x, and keeps the neighbours along x in registers.
+ * Those along y and z still come through the caches. */
 #include "gpu/shared.cuh"
 
 namespace {
@@ -19,8 +19,9 @@ __device__ Complex in_plane(const Star &star, const Sweep &sweep, Point point, b
         const int dy = k % 4 < 2 ? step : 0;
         const int dz = step - dy;
         sum = plus_scaled(sum, star.weight[dy != 0 ? 1 : 2][distance - 1],
-                          near_a_face ? neighbour(&sweep.box, sweep.in, nullptr, point, 0, dy, dz, Words)
-                                      : load(sweep.in, here + dy * sweep.box.axis[2].count + dz, Words));
+                          near_a_face
+                              ? neighbour(&sweep.box, sweep.in, nullptr, point, 0, dy, dz, Words)
+                              : load(sweep.in, here + dy * sweep.box.axis[2].count + dz, Words));
     }
     return sum;
 }
@@ -70,7 +71,8 @@ void stencil(Device *device, const Stencil *stencil, const Sweep *sweep)
     columns.count[0] = (int)divide_up(columns.count[0], march);
     with_radius(star.radius, [&](auto radius) {
         gpu::launch_each(device, "stencil",
-                         sweep->box.words == 2 ? march_columns<radius(), 2> : march_columns<radius(), 1>,
+                         sweep->box.words == 2 ? march_columns<radius(), 2>
+                                               : march_columns<radius(), 1>,
                          sweep->bands * region_points(&columns), star, *sweep, columns);
     });
 }

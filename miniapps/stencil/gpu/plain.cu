@@ -49,10 +49,11 @@ void stencil_by_points(Device *device, const Stencil *stencil, const Sweep *swee
                      halo != nullptr ? *halo : Halo{}, region);
 }
 
-void transfer_by_points(Device *device, const Transfer *transfer, const Move *move, const Halo *halo,
-                        Region region)
+void transfer_by_points(Device *device, const Transfer *transfer, const Move *move,
+                        const Halo *halo, Region region)
 {
-    const auto own = transfer->to.words == 2 ? transfer_points<2, false> : transfer_points<1, false>;
+    const auto own =
+        transfer->to.words == 2 ? transfer_points<2, false> : transfer_points<1, false>;
     const auto rim = transfer->to.words == 2 ? transfer_points<2, true> : transfer_points<1, true>;
 
     gpu::launch_each(device, "transfer", halo != nullptr ? rim : own,

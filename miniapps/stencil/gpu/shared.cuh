@@ -21,8 +21,8 @@ __device__ inline Point point_of(const Region &region, int64_t index)
 /* The operators of point.h over a region; see there for `halo`. */
 void stencil_by_points(Device *device, const Stencil *stencil, const Sweep *sweep, const Halo *halo,
                        Region region);
-void transfer_by_points(Device *device, const Transfer *transfer, const Move *move, const Halo *halo,
-                        Region region);
+void transfer_by_points(Device *device, const Transfer *transfer, const Move *move,
+                        const Halo *halo, Region region);
 
 /* These two fall back on the above for what they do not cover. */
 void stencil_by_tiles(Device *device, const Stencil *stencil, const Sweep *sweep);
@@ -48,7 +48,9 @@ inline Star star_of(const Stencil *stencil)
     for (int k = 0; k < stencil->pairs; k++) {
         const int *step = stencil->pair[k].step;
         const int distance = abs(step[0] + step[1] + step[2]);
-        star.weight[step[0] != 0 ? 0 : step[1] != 0 ? 1 : 2][distance - 1] += stencil->pair[k].weight;
+        star.weight[step[0] != 0   ? 0
+                    : step[1] != 0 ? 1
+                                   : 2][distance - 1] += stencil->pair[k].weight;
         star.radius = (int)larger(star.radius, distance);
     }
     return star;

@@ -5,64 +5,68 @@
  *   the input needs no padded copy.
  * - Neighbours along y and z are read from shared memory; those along x meet in registers.
  * - The potential, the shift and the right-hand side go into the same sums. */
-#include "gpu/tile.cuh"
+#include "gpu/tile_sums.cuh"
 
 namespace {
 
 /* A march is a chain of round trips to memory. On a coarse grid, one trip for all is faster. */
 constexpr int fewest_words = 1 << 15;
 
-template <class Share>
-__global__ __launch_bounds__(Share::threads, Share::radius <= 3 ? XBLOCKS : 1) void march_tiles(GPU_PARAMETER Sweep sweep, GPU_PARAMETER Star star, GPU_PARAMETER Tiling tiling)
+constexpr int shared_overhead = 1024; /* that the card keeps for each block */
+
+template <class Feed>
+__global__ __launch_bounds__(Feed::threads,
+                             Feed::blocks) void march_tiles(GPU_PARAMETER Sweep sweep,
+                                                            GPU_PARAMETER Star star,
+                                                            GPU_PARAMETER Tiling tiling)
 {
-    Share share(sweep, star, tiling);
-    const double centre = star.centre - (sweep.shifts != nullptr ? sweep.shifts[share.band] : 0);
+    Feed feed(sweep, tiling);
+    TileSums<Feed> sums = {feed, star};
+    const double centre = star.centre - (sweep.shifts != nullptr ? sweep.shifts[feed.band] : 0);
 
     int now = 0;
     int next = 0;
 
     for (int step = 0; step < TILE_STAGES - 1; step++, next += tiling.stage_lanes) {
-        share.fetch(step, share.stages + next);
+        feed.fetch(step, feed.stages + next);
     }
-    for (int step = 0; step < share.planes + 2 * Share::radius; step++) {
+    for (int step = 0; step < feed.planes + 2 * Feed::radius; step++) {
         gpu::wait_for_copy_groups<TILE_STAGES - 2>();
-        share.apply_phases(step, share.stages + now);
+        feed.apply_phases(step, feed.stages + now);
         /* This plane has arrived for all, and all are done with the one before. */
         __syncthreads();
-        share.fetch(step + TILE_STAGES - 1, share.stages + next);
-        if (share.outputs > 0) {
-            share.take_plane(step, share.stages + now, centre);
+        feed.fetch(step + TILE_STAGES - 1, feed.stages + next);
+        if (feed.outputs > 0) {
+            sums.take_plane(step, feed.stages + now, centre);
         }
         next = now;
         now = now == (TILE_STAGES - 1) * tiling.stage_lanes ? 0 : now + tiling.stage_lanes;
     }
 }
 
-template <class Share> bool launch_tiles(Device *device, const Star &star, const Sweep *sweep)
+template <class Feed> bool launch_tiles(Device *device, const Star &star, const Sweep *sweep)
 {
     const Axis *axis = sweep->box.axis;
     const TileNeeds needs = {
-        {axis[0].count, axis[1].count, axis[2].count / Share::points},
+        {axis[0].count, axis[1].count, axis[2].count / Feed::points},
         sweep->bands,
-        Share::radius,
-        Share::margin,
-        sizeof(typename Share::Lane),
+        Feed::radius,
+        Feed::margin,
+        sizeof(typename Feed::Lane),
         (sweep->potential != nullptr) + (sweep->addend != nullptr) + sweep->accumulate,
-        Share::rows,
-        Share::threads,
-        device_shared_bytes(device) / XBLOCKS - 1024,
-        device_processors(device) * XBLOCKS,
+        Feed::rows,
+        Feed::threads,
+        device_shared_bytes(device) / Feed::blocks - shared_overhead,
+        device_processors(device) * Feed::blocks,
     };
-#ifdef XCHOOSE
-    const Tiling tiling = XCHOOSE(&needs);
-#else
     const Tiling tiling = tiling_choose(&needs);
-#endif
 
     if (tiling.threads > 0) {
-        gpu::launch_with_shared(device, "stencil", march_tiles<Share>,
-                                (int64_t)sweep->bands * tiling.count[0] * tiling.count[1] * tiling.count[2],
-                                tiling.threads, TILE_STAGES * tiling.stage_lanes * needs.lane_bytes, *sweep, star, tiling);
+        gpu::launch_with_shared(device, "stencil", march_tiles<Feed>,
+                                (int64_t)sweep->bands * tiling.count[0] * tiling.count[1] *
+                                    tiling.count[2],
+                                tiling.threads, TILE_STAGES * tiling.stage_lanes * needs.lane_bytes,
+                                *sweep, star, tiling);
     }
     return tiling.threads > 0;
 }
@@ -73,16 +77,19 @@ void stencil_by_tiles(Device *device, const Stencil *stencil, const Sweep *sweep
 {
     const Axis *axis = sweep->box.axis;
     /* A margin may cross the cell's face only once. */
-    const bool wide_enough = smaller(axis[1].size, axis[2].size) >= larger(stencil->reach[0], larger(stencil->reach[1], stencil->reach[2]));
+    const bool wide_enough =
+        smaller(axis[1].size, axis[2].size) >=
+        larger(stencil->reach[0], larger(stencil->reach[1], stencil->reach[2]));
     bool launched = false;
 
     if (stencil->star && wide_enough && sweep->bands * box_words(&sweep->box) >= fewest_words) {
         const Star star = star_of(stencil);
         with_radius(star.radius, [&](auto radius) {
             const bool in_pairs = (axis[2].count | axis[2].first | axis[2].size) % 2 == 0;
-            launched = sweep->box.words == 2 ? launch_tiles<Tile<radius(), 2, 2>>(device, star, sweep)
-                       : in_pairs            ? launch_tiles<Tile<radius(), 2, 1>>(device, star, sweep)
-                                             : launch_tiles<Tile<radius(), 1, 1>>(device, star, sweep);
+            launched = sweep->box.words == 2
+                           ? launch_tiles<TileFeed<radius(), 2, 2>>(device, star, sweep)
+                       : in_pairs ? launch_tiles<TileFeed<radius(), 2, 1>>(device, star, sweep)
+                                  : launch_tiles<TileFeed<radius(), 1, 1>>(device, star, sweep);
         });
     }
     if (!launched) {

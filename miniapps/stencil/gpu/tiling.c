@@ -49,27 +49,34 @@ static Tiling tallest(const TileNeeds *needs, int lanes)
     return tile_of(needs, rows, lanes);
 }
 
-/* In the time that a multiprocessor's share of the bandwidth takes to move one lane. The constants
+/* In the time that a block's share of the bandwidth takes to move one lane. The constants
  * are fitted to an H100. Margins along y mostly come from the L2 cache, so wide tiles are best. */
 static double cost_of(const TileNeeds *needs, const Tiling *tiling)
 {
-    const double least_a_plane = 900; /* a barrier and a round trip to memory */
+    const double least_a_plane =
+        1.7 * needs->most_threads; /* a barrier and a round trip to memory */
     const double lanes = tiling->size[1] * tiling->size[2];
-    const double margins = 0.2 * needs->radius * tiling->size[2] + (tiling->count[2] > 1 ? 4.0 * tiling->size[1] : 0);
-    const double blocks = (double)needs->bands * tiling->count[0] * tiling->count[1] * tiling->count[2];
-    const double traffic = tiling->size[0] * ((2 + needs->extra_fields) * lanes + margins) + needs->radius * lanes;
-    const double memory = traffic * blocks / needs->processors;
+    const double margins =
+        0.2 * needs->radius * tiling->size[2] + (tiling->count[2] > 1 ? 4.0 * tiling->size[1] : 0);
+    const double blocks =
+        (double)needs->bands * tiling->count[0] * tiling->count[1] * tiling->count[2];
+    const double traffic =
+        tiling->size[0] * ((2 + needs->extra_fields) * lanes + margins) + needs->radius * lanes;
+    const double memory = traffic * blocks / needs->resident_blocks;
 
-    /* A block has a multiprocessor to itself, so they come in waves. */
+    /* A block cannot go much faster when others are missing, so they count in whole waves. */
     const double plane = fmax((1.6 + 0.15 * needs->extra_fields) * lanes + margins, least_a_plane);
-    const double waves = ceil(blocks / needs->processors) * (tiling->size[0] + 2 * needs->radius) * plane;
+    const double waves =
+        ceil(blocks / needs->resident_blocks) * (tiling->size[0] + 2 * needs->radius) * plane;
     return fmax(memory, waves) + 0.2 * fmin(memory, waves);
 }
 
 Tiling tiling_choose(const TileNeeds *needs)
 {
     enum { WIDEST = 160, LINE = 8 /* lanes of a cache line */, MOST_MARCHES = 64 };
-    const int fewest = (int)divide_up(needs->size[2], smaller(WIDEST, needs->most_threads / needs->radius - LINE));
+    /* Its threads must be enough to fetch the rows above and below. */
+    const int64_t widest = smaller(WIDEST, needs->most_threads / needs->radius / LINE * LINE);
+    const int fewest = (int)divide_up(needs->size[2], widest);
     const int most = (int)smaller(divide_up(needs->size[2], 2 * LINE), fewest + 4);
     Tiling best = {0};
     double least = INFINITY;
@@ -77,8 +84,8 @@ Tiling tiling_choose(const TileNeeds *needs)
     for (int across = fewest; across <= most; across++) {
         const int64_t lanes = round_up(divide_up(needs->size[2], across), LINE);
         Tiling tiling = tallest(needs, (int)smaller(lanes, needs->size[2]));
-        for (int marches = 1; tiling.threads > 0 && marches <= smaller(needs->size[0], MOST_MARCHES);
-             marches++) {
+        for (int marches = 1;
+             tiling.threads > 0 && marches <= smaller(needs->size[0], MOST_MARCHES); marches++) {
             tiling.size[0] = (int)divide_up(needs->size[0], marches);
             tiling.count[0] = (int)divide_up(needs->size[0], tiling.size[0]);
             const double cost = cost_of(needs, &tiling);

@@ -4,11 +4,8 @@
 
 #include "kernels.h"
 
-#ifndef XSTAGES
-#define XSTAGES 3
-#endif
 /* Planes in shared memory: one is worked on while the others arrive. */
-enum { TILE_STAGES = XSTAGES };
+enum { TILE_STAGES = 3 };
 
 /* A thread fetches at most so many lanes of the tile's margins. */
 enum { MARGIN_LOADS = 2 };
@@ -17,22 +14,22 @@ typedef struct {
     int size[3];
     int bands;
     int radius;
-    int margin;       /* the radius in lanes */
+    int margin; /* the radius in lanes */
     int lane_bytes;
     int extra_fields; /* that the sweep reads, beside its input */
     int rows_a_thread;
     int most_threads;
     int most_shared_bytes;
-    int processors;
+    int resident_blocks; /* of the whole card */
 } TileNeeds;
 
 typedef struct {
-    int size[3];  /* planes of a march, rows and lanes of a tile */
-    int count[3]; /* of those, in a band */
-    int threads;  /* 0 if no tile fits */
+    int size[3];         /* planes of a march, rows and lanes of a tile */
+    int count[3];        /* of those, in a band */
+    int threads;         /* 0 if no tile fits */
     int working_threads; /* the others only fetch margins */
-    int pitch;       /* of a row with its margins */
-    int input_lanes; /* of a stage; the extra fields follow */
+    int pitch;           /* of a row with its margins */
+    int input_lanes;     /* of a stage; the extra fields follow */
     int stage_lanes;
 } Tiling;
 

@@ -4,7 +4,8 @@
 
 namespace {
 
-/* A neighbour along one axis. One that is another rank's, or beyond a wall, has a factor of zero. */
+/* A neighbour along one axis. One that is another rank's, or beyond a wall, has a factor of zero.
+ */
 struct Reached {
     int index;
     Complex factor;
@@ -54,7 +55,8 @@ template <int Words> __device__ Complex restrict_row(const double *row, int z, R
 
 template <int Words>
 __global__ void restrict_columns(GPU_PARAMETER Box from, GPU_PARAMETER Box to, int bands,
-                                 const double *__restrict__ in, double *__restrict__ out, Region columns)
+                                 const double *__restrict__ in, double *__restrict__ out,
+                                 Region columns)
 {
     Point point = point_of(columns, gpu::thread_in_grid());
 
@@ -82,7 +84,8 @@ __global__ void restrict_columns(GPU_PARAMETER Box from, GPU_PARAMETER Box to, i
         const Complex even = plane(2 * point.at[0]);
         odd = plane(2 * point.at[0] + 1);
         store(out, point_index(&to, point), Words,
-              plus_scaled({0, 0}, point_in_wall(&to, point) ? 0 : 1.0 / 64, one_two_one(before, even, odd)));
+              plus_scaled({0, 0}, point_in_wall(&to, point) ? 0 : 1.0 / 64,
+                          one_two_one(before, even, odd)));
     }
 }
 
@@ -92,7 +95,8 @@ __global__ void restrict_columns(GPU_PARAMETER Box from, GPU_PARAMETER Box to, i
 template <int Words> __device__ Complex interpolate_row(const double *row, int lane, Reached right)
 {
     const Complex here = load_point<Words>(row, lane / Words);
-    const Complex between = halfway(here, times(right.factor, load_point<Words>(row, right.index), Words));
+    const Complex between =
+        halfway(here, times(right.factor, load_point<Words>(row, right.index), Words));
 
     return Words == 1 ? Complex{here.re, between.re} : lane % 2 == 0 ? here : between;
 }
@@ -103,7 +107,8 @@ template <int Words> __device__ Complex turn_lane(Complex factor, Complex lane)
 }
 
 template <int Words>
-__global__ void interpolate_lanes(GPU_PARAMETER Box from, GPU_PARAMETER Box to, Move move, Region lanes)
+__global__ void interpolate_lanes(GPU_PARAMETER Box from, GPU_PARAMETER Box to, Move move,
+                                  Region lanes)
 {
     const Point point = point_of(lanes, gpu::thread_in_grid());
 
@@ -117,7 +122,8 @@ __global__ void interpolate_lanes(GPU_PARAMETER Box from, GPU_PARAMETER Box to, 
     const Reached above = reach<Words>(from.axis[1], y + 1);
     const Reached right = reach<Words>(from.axis[2], lane / Words + 1);
     const auto row = [&](int i, int j) {
-        return interpolate_row<Words>(move.in + box_index(&from, point.band, i, j, 0) * Words, lane, right);
+        return interpolate_row<Words>(move.in + box_index(&from, point.band, i, j, 0) * Words, lane,
+                                      right);
     };
     const auto place = [&](int k) {
         return box_index(&to, point.band, 2 * x + k / 2, 2 * y + k % 2, 0) * Words + 2 * lane;
@@ -152,8 +158,9 @@ void transfer_by_columns(Device *device, const Transfer *transfer, const Move *m
     } else if (transfer->kind == TRANSFER_DOUBLE) {
         Region lanes = box_region(&transfer->from);
         lanes.count[2] *= transfer->from.words;
-        gpu::launch_each(device, "interpolate", complex ? interpolate_lanes<2> : interpolate_lanes<1>,
-                         move->bands * region_points(&lanes), transfer->from, transfer->to, *move, lanes);
+        gpu::launch_each(
+            device, "interpolate", complex ? interpolate_lanes<2> : interpolate_lanes<1>,
+            move->bands * region_points(&lanes), transfer->from, transfer->to, *move, lanes);
     } else {
         transfer_by_points(device, transfer, move, nullptr, box_region(&transfer->to));
     }

@@ -46,7 +46,8 @@ static Status explain_failure(const Grid *grid, const LayoutWish *wish)
                     wish->bands);
     }
     if (needed > wish->ranks) {
-        return FAIL(STATUS_BAD_INPUT, "the domains and band groups need %lld ranks, and there are %lld",
+        return FAIL(STATUS_BAD_INPUT,
+                    "the domains and band groups need %lld ranks, and there are %lld",
                     (long long)needed, (long long)wish->ranks);
     }
     return FAIL(STATUS_BAD_INPUT,

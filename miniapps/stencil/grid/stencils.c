@@ -31,7 +31,8 @@ static double inner_product(const Superbase *base, int i, int j)
         for (int b = 0; b < 3; b++) {
             const double *u = base->metric[a];
             const double *v = base->metric[b];
-            sum += base->vector[i][a] * base->vector[j][b] * (u[0] * v[0] + u[1] * v[1] + u[2] * v[2]);
+            sum +=
+                base->vector[i][a] * base->vector[j][b] * (u[0] * v[0] + u[1] * v[1] + u[2] * v[2]);
         }
     }
     return sum;
@@ -71,8 +72,10 @@ Directions grid_directions(const Grid *grid)
     Directions directions = {0};
 
     grid_dual(grid, base.metric);
-    for (int k = 0; k < 9; k++) {
-        base.metric[k / 3][k % 3] *= grid->size[k / 3];
+    for (int c = 0; c < 3; c++) {
+        for (int v = 0; v < 3; v++) {
+            base.metric[c][v] *= grid->size[c];
+        }
     }
     for (int mends = 0; mend_an_acute_angle(&base); mends++) {
         if (mends == MOST_MENDS) {

@@ -23,7 +23,7 @@ static double interpolation_weight(int fine_size, int coarse_size, int width, in
 {
     if (fine_size == 2 * coarse_size) {
         const int distance = abs(i - 2 * n);
-        return distance % 2 == 0 ? distance == 0
+        return distance % 2 == 0      ? distance == 0
                : distance < 2 * width ? MIDPOINT[width - 1][distance / 2]
                                       : 0;
     }
@@ -133,7 +133,10 @@ static bool halves(const Box *fine, const Box *coarse)
 
 Transfer transfer_create(Device *device, const Mesh *from, const Mesh *to, int width)
 {
-    Transfer transfer = {.from = from->box, .to = to->box, .kind = TRANSFER_OTHER, .partial = mesh_is_divided(from) && !mesh_is_divided(to)};
+    Transfer transfer = {.from = from->box,
+                         .to = to->box,
+                         .kind = TRANSFER_OTHER,
+                         .partial = mesh_is_divided(from) && !mesh_is_divided(to)};
 
     for (int c = 0; c < 3; c++) {
         const Line line = {&from->box.axis[c], &to->box.axis[c], width};

@@ -1,8 +1,8 @@
 /* The rules that restrict and interpolate between two grids in one cell.
  *
- * Along an axis whose sizes are N and 2N, interpolation is by a polynomial through 2 `width` points.
- * Between other sizes it is linear, so a grid of any size has a coarser one. Restriction is the
- * adjoint of interpolation. */
+ * Along an axis whose sizes are N and 2N, interpolation is by a polynomial through 2 `width`
+ * points. Between other sizes it is linear, so a grid of any size has a coarser one. Restriction is
+ * the adjoint of interpolation. */
 #pragma once
 
 #include "grid/grid.h"

@@ -9,7 +9,7 @@
 /* On each well: a normalised Gaussian and its three derivatives, cut off at a radius. */
 typedef struct {
     double sigma;
-    double cutoff; /* 0 if there are no projectors */
+    double cutoff;     /* 0 if there are no projectors */
     double d[2], q[2]; /* for the Gaussian, and for the derivatives */
 } ProjectorShape;
 

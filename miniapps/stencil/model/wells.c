@@ -51,14 +51,15 @@ void visit_nearby(const Grid *grid, const Box *box, const double centre[3], doub
     grid_dual(grid, dual);
     for (int c = 0; c < 3; c++) {
         planes[c] = memory_small((size_t)box->axis[c].count, sizeof(Plane));
-        count[c] = planes_near(&box->axis[c], centre[c],
-                               radius * hypot(hypot(dual[c][0], dual[c][1]), dual[c][2]), planes[c]);
+        count[c] =
+            planes_near(&box->axis[c], centre[c],
+                        radius * hypot(hypot(dual[c][0], dual[c][1]), dual[c][2]), planes[c]);
     }
     for (int x = 0; x < count[0]; x++) {
         for (int y = 0; y < count[1]; y++) {
             for (int z = 0; z < count[2]; z++) {
-                const Nearby nearby =
-                    crossing(grid, box, (const Plane *[]){&planes[0][x], &planes[1][y], &planes[2][z]});
+                const Nearby nearby = crossing(
+                    grid, box, (const Plane *[]){&planes[0][x], &planes[1][y], &planes[2][z]});
                 if (nearby.square < radius * radius) {
                     visit(&nearby, context);
                 }

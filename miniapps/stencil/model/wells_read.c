@@ -91,7 +91,8 @@ static Status read_well(Reader *reader, const Row *row)
     double value[COLUMNS];
 
     if (row->count != COLUMNS && row->count != reader->headings) {
-        return FAIL_AT(lines, "%d columns, where a well has five: amplitude sigma x y z", row->count);
+        return FAIL_AT(lines, "%d columns, where a well has five: amplitude sigma x y z",
+                       row->count);
     }
     reader->width = reader->wells->count == 0 ? row->count : reader->width;
     if (row->count != reader->width) {
@@ -104,14 +105,16 @@ static Status read_well(Reader *reader, const Row *row)
         return FAIL_AT(lines, "sigma must be from 1e-6 to 1e9 bohr, and the amplitude within 1e12");
     }
     if (fmax(fmax(fabs(value[2] - 0.5), fabs(value[3] - 0.5)), fabs(value[4] - 0.5)) > 1.5) {
-        return FAIL_AT(lines, "a centre is in fractions of the cell, from -1 to 2, and not in bohr");
+        return FAIL_AT(lines,
+                       "a centre is in fractions of the cell, from -1 to 2, and not in bohr");
     }
     if (reader->wells->count == MOST_WELLS) {
         return FAIL_AT(lines, "there are more wells than the limit of %d", MOST_WELLS);
     }
     if (reader->wells->count == reader->room) {
         reader->room = 2 * reader->room + 1;
-        reader->wells->list = memory_resize(reader->wells->list, (size_t)reader->room, sizeof(Well));
+        reader->wells->list =
+            memory_resize(reader->wells->list, (size_t)reader->room, sizeof(Well));
     }
     reader->wells->list[reader->wells->count++] =
         (Well){value[0], value[1], {value[2], value[3], value[4]}};

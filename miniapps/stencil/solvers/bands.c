@@ -1,7 +1,7 @@
 #include "solvers/bands.h"
 
-/* A Hermitian or triangular product is done in panels of columns, each down to the diagonal. For 540
- * real bands that is 1.4 times as fast as cuBLAS's syrk. Narrower panels wait for memory. */
+/* A Hermitian or triangular product is done in panels of columns, each down to the diagonal. For
+ * 540 real bands that is 1.4 times as fast as cuBLAS's syrk. Narrower panels wait for memory. */
 enum { PANEL = 128 };
 
 /* The buffers are then a small part of the bands' memory, and still long enough for GEMM. */
@@ -40,7 +40,8 @@ BandAlgebra bands_start(Engine *engine, const Box *box, int count)
 
 Bands bands_at(const Layout *layout, double *data, int64_t rows, int words, int count)
 {
-    return (Bands){matrix_at(data, rows, layout_bands_of(layout, layout->group, count), words), count};
+    return (Bands){matrix_at(data, rows, layout_bands_of(layout, layout->group, count), words),
+                   count};
 }
 
 Bands bands_part(const Layout *layout, Bands bands, Range range)
@@ -54,8 +55,8 @@ Bands bands_part(const Layout *layout, Bands bands, Range range)
 
 static Range chunk_from(const BandAlgebra *algebra, Bands bands, int64_t first)
 {
-    return (Range){first,
-                   smaller(algebra->slice * algebra->engine->layout.groups, bands.mine.rows - first)};
+    return (Range){
+        first, smaller(algebra->slice * algebra->engine->layout.groups, bands.mine.rows - first)};
 }
 
 static Matrix slice_in(const BandAlgebra *algebra, Bands bands, Range chunk, int buffer)
@@ -124,15 +125,16 @@ static void overlap(Engine *engine, double scale, Matrix left, Matrix right, int
     engine_begin(engine, "overlap matrix");
     for (Range panel = {0, 0}; (panel.first += panel.count) < out.columns;) {
         /* The narrow panel goes first, where it is short. */
-        panel.count = below_diagonal >= out.rows
-                          ? out.columns
-                          : (out.columns - panel.first - 1) % PANEL + 1;
+        panel.count =
+            below_diagonal >= out.rows ? out.columns : (out.columns - panel.first - 1) % PANEL + 1;
         const Range rows = {0, smaller(panel.first + panel.count + below_diagonal, out.rows)};
         dense_multiply(engine->device, scale, ADJOINT, matrix_columns(left, rows),
-                       matrix_columns(right, panel), 1, matrix_rows(matrix_columns(out, panel), rows));
+                       matrix_columns(right, panel), 1,
+                       matrix_rows(matrix_columns(out, panel), rows));
     }
-    engine_end(engine, gemm_work(needed, left,
-                                 (double)(left.columns + (left.data != right.data) * right.columns)));
+    engine_end(engine,
+               gemm_work(needed, left,
+                         (double)(left.columns + (left.data != right.data) * right.columns)));
 }
 
 void bands_overlap(const BandAlgebra *algebra, double scale, Bands left, Bands right,
@@ -163,8 +165,8 @@ static void mix(Engine *engine, const MixTerm *term, Matrix in, bool accumulate,
                        matrix_rows(matrix_columns(term->weights, panel), rows), accumulate,
                        matrix_columns(out, panel));
     }
-    engine_end(engine, gemm_work(columns * (term->upper ? (columns + 1) / 2 : (double)in.columns), in,
-                                 (double)in.columns + (1 + accumulate) * columns));
+    engine_end(engine, gemm_work(columns * (term->upper ? (columns + 1) / 2 : (double)in.columns),
+                                 in, (double)in.columns + (1 + accumulate) * columns));
 }
 
 void bands_mix(const BandAlgebra *algebra, Bands out, bool accumulate, const MixTerm *terms,
@@ -183,8 +185,8 @@ void bands_mix(const BandAlgebra *algebra, Bands out, bool accumulate, const Mix
             dense_copy(engine->device, result, take_slice(algebra, out, chunk, 1));
         }
         for (int k = 0; k < count; k++) {
-            mix(engine, &terms[k], take_slice(algebra, terms[k].bands, chunk, 1), accumulate || k > 0,
-                result);
+            mix(engine, &terms[k], take_slice(algebra, terms[k].bands, chunk, 1),
+                accumulate || k > 0, result);
         }
         put_slice(algebra, out, chunk, result);
     }

@@ -18,7 +18,8 @@ static double gain_of(const Multigrid *k)
     return gain;
 }
 
-Status barrier_measure(Barrier *barrier, const Hamiltonian *hamiltonian, const Multigrid *k, double energy)
+Status barrier_measure(Barrier *barrier, const Hamiltonian *hamiltonian, const Multigrid *k,
+                       double energy)
 {
     Engine *engine = hamiltonian->engine;
     const int64_t points = box_points(&hamiltonian->box);
@@ -29,7 +30,8 @@ Status barrier_measure(Barrier *barrier, const Hamiltonian *hamiltonian, const M
     if (fields == NULL) {
         return STATUS_CANNOT_RUN;
     }
-    device_copy_now(engine->device, fields, hamiltonian->potential, (size_t)points * sizeof *fields);
+    device_copy_now(engine->device, fields, hamiltonian->potential,
+                    (size_t)points * sizeof *fields);
     for (int64_t point = 0; point < points; point++) {
         const double excess = fmax(fields[point] - energy, 0);
         const double root = sqrt(1 + gain * excess);

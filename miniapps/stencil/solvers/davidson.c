@@ -2,7 +2,6 @@
  * No energy can rise, so unlike RMM-DIIS it heads for the lowest states from any start. */
 #include "solvers/states.h"
 
-
 #include <math.h>
 #include <string.h>
 
@@ -29,8 +28,8 @@ static void find_directions_of(States *states, Batch batch, double *directions)
         states->residuals[states_global_band(states, batch.first + k)] =
             sqrt(sums[k].xx * volume_of(states));
     }
-    engine_combine(states->engine, (Combination){box_words(box), batch.count, directions, directions,
-                                                 .each = factors[0]});
+    engine_combine(states->engine, (Combination){box_words(box), batch.count, directions,
+                                                 directions, .each = factors[0]});
 }
 
 static Bands find_directions(States *states, int first)
@@ -68,7 +67,7 @@ static Status orthonormalise_directions(States *states, Bands w, int *dropped)
     for (int first = 0; first < w.count; first += states->batch) {
         const int count = (int)smaller(states->batch, w.count - first);
         double *columns = matrix_columns(gram, (Range){first, count}).data;
-        double factors[count][2];
+        double factors[states->batch][2];
         for (int k = 0; k < count; k++) {
             factors[k][0] = squares[first + k] > NEGLIGIBLE ? 1 / sqrt(squares[first + k]) : 0;
             factors[k][1] = 0;
@@ -90,12 +89,14 @@ static void fill_hamiltonian(States *states, Bands w, Matrix h)
     for (int first = 0; first < w.count; first += piece) {
         const Range range = {first, smaller(piece, w.count - first)};
         const Matrix part = bands_part(layout, w, range).mine;
-        const Bands applied = bands_at(layout, states->scratch, part.rows, part.words, (int)range.count);
+        const Bands applied =
+            bands_at(layout, states->scratch, part.rows, part.words, (int)range.count);
         const Matrix columns = matrix_columns(h, (Range){states->count + first, range.count});
         for (int64_t k = 0; k < part.columns; k += states->batch) {
             const Range batch = {k, smaller(states->batch, part.columns - k)};
             hamiltonian_apply(&states->hamiltonian, (int)batch.count, NULL,
-                              matrix_columns(part, batch).data, matrix_columns(applied.mine, batch).data);
+                              matrix_columns(part, batch).data,
+                              matrix_columns(applied.mine, batch).data);
         }
         bands_overlap(&states->algebra, volume_of(states), states->psi, applied, states->count,
                       matrix_rows(columns, (Range){0, states->count}));
@@ -116,7 +117,8 @@ static Status take_lowest(States *states, Bands w, int dropped)
     engine_sum(engine, &engine->workers, h.data, h.rows * h.columns * h.words);
     /* A dropped direction gets an energy above every band's, so that it is not taken. */
     for (int k = 0; k < dropped; k++) {
-        states->energies[count + k] = states->energies[count - 1] + fabs(states->energies[count - 1]) +
+        states->energies[count + k] = states->energies[count - 1] +
+                                      fabs(states->energies[count - 1]) +
                                       states->hamiltonian.kinetic.centre;
     }
     dense_set_diagonal(engine->device, matrix_columns(h, known), states->energies);

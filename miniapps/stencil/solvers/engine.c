@@ -196,7 +196,8 @@ void engine_products(Engine *engine, const Box *box, int bands, const double *x,
     const double words = (double)box_words(box) * bands * (x == y ? 1 : 2);
 
     engine_begin(engine, "dot products");
-    engine->kernels->basics->products(engine->device, box_words(box), bands, x, y, engine->products);
+    engine->kernels->basics->products(engine->device, box_words(box), bands, x, y,
+                                      engine->products);
     engine_end(engine, memory_work(words, 2 * words));
     if (!engine_check(engine, device_copy_now(engine->device, sums, engine->products,
                                               (size_t)bands * sizeof *sums))) {

@@ -32,7 +32,8 @@ static Neighbour neighbour_at(const Layout *layout, const Box *box, const int wi
         if (side[c] == SIDE_OWN) {
             continue;
         }
-        if (width[c] == 0 || (box->axis[c].walls && (place[c] < 0 || place[c] == layout->parts[c]))) {
+        if (width[c] == 0 ||
+            (box->axis[c].walls && (place[c] < 0 || place[c] == layout->parts[c]))) {
             return (Neighbour){0};
         }
         neighbour.region.first[c] = side[c] == SIDE_LOW ? 0 : box->axis[c].count - width[c];
@@ -52,7 +53,8 @@ static void send(Engine *engine, HaloExchange *exchange)
     }
 }
 
-/* A parcel is tagged with the side that it leaves by, which is opposite to the one it comes in by. */
+/* A parcel is tagged with the side that it leaves by, which is opposite to the one it comes in by.
+ */
 static void post(Engine *engine, HaloExchange *exchange, size_t bytes)
 {
     Mailbox *mailbox = &engine->same_bands;

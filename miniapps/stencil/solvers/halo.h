@@ -1,5 +1,5 @@
-/* The exchange of halos between neighbouring domains, for a whole batch of bands at once. Collective
- * over the domains; on a box that is not divided it does nothing.
+/* The exchange of halos between neighbouring domains, for a whole batch of bands at once.
+ * Collective over the domains; on a box that is not divided it does nothing.
  *
  *     halo_start(...);   queue the work on the box's own points;   halo_finish(...);
  */

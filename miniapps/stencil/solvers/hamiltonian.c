@@ -23,7 +23,8 @@ Status upload_model(Device *device, const Model *model, const Box *box, double *
         return STATUS_CANNOT_RUN;
     }
     model_sample(model, box, host);
-    const Status status = device_copy_now(device, field, host, (size_t)box_points(box) * sizeof *host);
+    const Status status =
+        device_copy_now(device, field, host, (size_t)box_points(box) * sizeof *host);
     free(host);
     return status;
 }
@@ -58,11 +59,13 @@ static Work sphere_work(const Spheres *spheres, int bands, int passes)
                        2 * PROJECTORS_A_SITE * words * (double)spheres->entries);
 }
 
-/* `call` has the bands and the outputs that are wanted; `d` is for a Gaussian and its derivatives. */
+/* `call` has the bands and the outputs that are wanted; `d` is for a Gaussian and its derivatives.
+ */
 static void project(const Hamiltonian *hamiltonian, Projection call, const double d[2])
 {
     Engine *engine = hamiltonian->engine;
-    const int64_t words = call.bands * hamiltonian_projections(hamiltonian) * hamiltonian->box.words;
+    const int64_t words =
+        call.bands * hamiltonian_projections(hamiltonian) * hamiltonian->box.words;
 
     call.volume = grid_point_volume(&hamiltonian->model->grid);
     for (int k = 0; k < PROJECTORS_A_SITE; k++) {

@@ -100,7 +100,8 @@ static void choose_sweeps(Multigrid *multigrid, CycleKind kind, int l)
         /* GPAW's eight digits. The step grows with the square of the spacing. */
         const double growth = operator_on(&finest->mesh.grid, kind, 1).centre /
                               operator_on(&level->mesh.grid, kind, 1).centre;
-        set_sweeps(level, l > 0 || multigrid->levels == 1, 1, growth * 0.66666666 / finest->a.centre);
+        set_sweeps(level, l > 0 || multigrid->levels == 1, 1,
+                   growth * 0.66666666 / finest->a.centre);
     }
 }
 

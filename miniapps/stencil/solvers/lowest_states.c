@@ -113,8 +113,8 @@ static double wanted_energy(const States *states, const Search *search)
 
 /* Small residuals show that the bands are eigenstates, but not that they are the lowest. So the
  * spare bands start again from noise, and descend. A missed state would grow fastest in them, and
- * displace a wanted band. If instead the lowest spare settles above the wanted ones, with a residual
- * r under a tenth of its distance from them, at most 1% of it can lie below. */
+ * displace a wanted band. If instead the lowest spare settles above the wanted ones, with a
+ * residual r under a tenth of its distance from them, at most 1% of it can lie below. */
 static Status look_for_missed_states(States *states, Search *search)
 {
     const int spare = search->wanted;
@@ -150,7 +150,8 @@ Status find_lowest_states(States *states, Search *search)
     states->barrier.high = false;
     TRY(states_start(states, search->first_davidson));
     TRY(converge(states, search));
-    while (search->residual <= search->tolerance && search->unsettled > 1 && has_steps_left(search)) {
+    while (search->residual <= search->tolerance && search->unsettled > 1 &&
+           has_steps_left(search)) {
         TRY(look_for_missed_states(states, search));
         TRY(converge(states, search));
     }

@@ -12,7 +12,7 @@ typedef struct {
 
     int rmm_steps;
     int davidson_steps;
-    int missed; /* how often a lower state turned up after the bands had converged */
+    int missed;       /* how often a lower state turned up after the bands had converged */
     double residual;  /* the largest of the wanted bands' */
     double unsettled; /* how far the search for a missed state is from done; at most 1 if it is */
 } Search;

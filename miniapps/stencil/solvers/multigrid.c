@@ -80,7 +80,8 @@ static Iterate correct(const Cycle *cycle, int l, const double *b, Iterate x)
         residual = other_than(level, x.field);
         relax(cycle, "residual", level, b, x, 0, 1, (Sweep){.out = other_than(level, x.field)});
     }
-    apply_transfer(cycle->engine, "restrict", &level->down, (Move){cycle->bands, residual, next->b});
+    apply_transfer(cycle->engine, "restrict", &level->down,
+                   (Move){cycle->bands, residual, next->b});
 
     const bool merged = grid_points(&next->mesh.grid) * cycle->bands < SHORT_KERNEL;
     (merged ? engine_begin_merged : engine_begin)(cycle->engine, "coarser levels");

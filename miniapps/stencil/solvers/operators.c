@@ -38,7 +38,8 @@ static Work sweep_work(const Stencil *stencil, const Sweep *sweep)
     const int extra = (sweep->addend != NULL) + sweep->accumulate;
     const double potential = sweep->potential != NULL ? (double)box_points(&sweep->box) : 0;
 
-    return memory_work((2 + extra) * words + potential, (1 + 3 * stencil->pairs + 2 * extra) * words);
+    return memory_work((2 + extra) * words + potential,
+                       (1 + 3 * stencil->pairs + 2 * extra) * words);
 }
 
 void apply_stencil(Engine *engine, const char *name, const Stencil *stencil, Sweep sweep)
@@ -46,7 +47,8 @@ void apply_stencil(Engine *engine, const char *name, const Stencil *stencil, Swe
     HaloExchange exchange;
 
     engine_begin(engine, name);
-    halo_start(engine, &exchange, &sweep.box, stencil->reach, !stencil->star, sweep.in, sweep.bands);
+    halo_start(engine, &exchange, &sweep.box, stencil->reach, !stencil->star, sweep.in,
+               sweep.bands);
     engine->kernels->stencil(engine->device, stencil, &sweep);
     if (halo_finish(engine, &exchange)) {
         const Region inner = away_from_halo(&sweep.box, &exchange.halo);

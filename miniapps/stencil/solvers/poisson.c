@@ -137,6 +137,7 @@ void poisson_solve(Poisson *poisson, double tolerance, int cycles)
     poisson->cycles = 0;
     remove_mean(poisson, poisson->charge);
     measure_residual(poisson);
-    (poisson->kind == CYCLE_POISSON ? restarted_gradients : bare_cycles)(poisson, tolerance, cycles);
+    (poisson->kind == CYCLE_POISSON ? restarted_gradients : bare_cycles)(poisson, tolerance,
+                                                                         cycles);
     remove_mean(poisson, poisson->potential);
 }

@@ -63,7 +63,8 @@ static void step_with_witness(Scf *scf)
     const Box *box = &states->hamiltonian.box;
 
     scf->witness.energy = states->energies[0];
-    engine_copy(states->engine, scf->witness.potential, states->hamiltonian.potential, box_points(box));
+    engine_copy(states->engine, scf->witness.potential, states->hamiltonian.potential,
+                box_points(box));
     engine_copy(states->engine, scf->witness.before, states->psi.mine.data, box_words(box));
     states_rmm_diis(states);
     engine_copy(states->engine, scf->witness.after, states->psi.mine.data, box_words(box));
@@ -105,8 +106,9 @@ static void update_potential(Scf *scf)
     engine_begin(engine, "poisson");
     poisson_solve(&scf->poisson, 0, scf->cycles);
     engine_end(engine, NO_WORK);
-    move_by_axes(scf, "restrict", scf->down,
-                 (Move){1, scf->poisson.potential, scf->states.hamiltonian.potential, scf->external, 1});
+    move_by_axes(
+        scf, "restrict", scf->down,
+        (Move){1, scf->poisson.potential, scf->states.hamiltonian.potential, scf->external, 1});
 }
 
 Status scf_iterate(Scf *scf, bool witnessed)

@@ -1,5 +1,6 @@
-/* GPAW's self-consistent loop, with a fixed amount of work in each iteration. One electron is shared
- * evenly among the bands, so the loop is stable with no mixing. Collective over the workers. */
+/* GPAW's self-consistent loop, with a fixed amount of work in each iteration. One electron is
+ * shared evenly among the bands, so the loop is stable with no mixing. Collective over the workers.
+ */
 #pragma once
 
 #include "solvers/poisson.h"
@@ -19,7 +20,7 @@ typedef struct {
     States states;
     Poisson poisson; /* on a grid twice as fine */
     int cycles;
-    Mesh mesh; /* of the real fields */
+    Mesh mesh;               /* of the real fields */
     Transfer up[3], down[3]; /* an axis each: 3 x 7 terms, in place of 7^3 */
     double *external;
     double *density;

@@ -41,7 +41,8 @@ static void list_entry(const Nearby *nearby, void *context)
     list->phase[entry] = complex_of(cos(2 * M_PI * nearby->turns), sin(2 * M_PI * nearby->turns));
     list->value[entry] = gaussian;
     for (int v = 0; v < 3; v++) {
-        list->value[(v + 1) * list->entries + entry] = M_SQRT2 * nearby->offset[v] / sigma * gaussian;
+        list->value[(v + 1) * list->entries + entry] =
+            M_SQRT2 * nearby->offset[v] / sigma * gaussian;
     }
 }
 

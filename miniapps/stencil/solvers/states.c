@@ -44,10 +44,11 @@ double states_bytes(const States *states, const Layout *layout, const Model *mod
     const double halos = 2.0 * (double)halo_points(box, states->preconditioner.level[0].a.reach);
     const double batch = 2 * (double)box_words(box) + halos * box->words +
                          (double)multigrid_words(&states->preconditioner);
-    /* Our six, and some four times the largest for the library that diagonalises it. */
-    const double matrices = (6 + 4 * 4) * (double)matrix_words(states);
+    /* Our six, and the library's workspace: some four times the largest, and a fixed part. */
+    const double matrices = (6 + 4 * 4) * (double)matrix_words(states) + 5e5;
 
-    return (2.0 * most * (double)box_words(box) + states->batch * batch + matrices) * sizeof(double) +
+    return (2.0 * most * (double)box_words(box) + states->batch * batch + matrices) *
+               sizeof(double) +
            hamiltonian_bytes(model, box, most) + bands_bytes(layout, box, states->count) +
            engine_bytes(states->batch);
 }
@@ -55,7 +56,8 @@ double states_bytes(const States *states, const Layout *layout, const Model *mod
 static Bands allocate_bands(const States *states)
 {
     const Box *box = box_of(states);
-    Bands bands = bands_at(&states->engine->layout, NULL, box_points(box), box->words, states->count);
+    Bands bands =
+        bands_at(&states->engine->layout, NULL, box_points(box), box->words, states->count);
 
     bands.mine.data = engine_allocate(states->engine, bands.mine.columns * box_words(box));
     return bands;
@@ -68,8 +70,9 @@ Status states_create(States *states, Engine *engine, const Model *model, uint64_
 
     states->engine = engine;
     states->seed = seed;
-    states->solver = solver_create(&engine->workers.exchange,
-                                   4 * (size_t)matrix_words(states) * sizeof(double), states->distributed);
+    states->solver =
+        solver_create(&engine->workers.exchange, 4 * (size_t)matrix_words(states) * sizeof(double),
+                      states->distributed);
     states->algebra = bands_start(engine, box, states->count);
     states->psi = allocate_bands(states);
     states->spare = allocate_bands(states);
@@ -79,9 +82,10 @@ Status states_create(States *states, Engine *engine, const Model *model, uint64_
     }
     states->energies = memory_small(2 * (size_t)states->count, sizeof(double));
     states->residuals = memory_small((size_t)states->count, sizeof(double));
-    multigrid_allocate(&states->preconditioner, engine, states->batch, states->scratch + batch_words,
-                       NULL);
-    return hamiltonian_create(&states->hamiltonian, engine, model, box, (int)states->psi.mine.columns);
+    multigrid_allocate(&states->preconditioner, engine, states->batch,
+                       states->scratch + batch_words, NULL);
+    return hamiltonian_create(&states->hamiltonian, engine, model, box,
+                              (int)states->psi.mine.columns);
 }
 
 void states_destroy(States *states)
@@ -118,7 +122,8 @@ void states_precondition(const States *states, Batch batch, double *in, double *
 {
     engine_begin(states->engine, "precondition");
     if (states->barrier.high) {
-        barrier_precondition(&states->barrier, &states->preconditioner, states->engine, batch.count, in, out);
+        barrier_precondition(&states->barrier, &states->preconditioner, states->engine, batch.count,
+                             in, out);
     } else {
         multigrid_cycle(&states->preconditioner, states->engine, batch.count, in, out, false);
     }
@@ -132,7 +137,8 @@ void states_step_along(const States *states, Batch batch, double *in)
 
     if (states->barrier.high) {
         states_precondition(states, batch, in, step);
-        engine_combine(states->engine, (Combination){box_words(box_of(states)), batch.count, psi, psi, step, 1, 1});
+        engine_combine(states->engine,
+                       (Combination){box_words(box_of(states)), batch.count, psi, psi, step, 1, 1});
     } else {
         engine_begin(states->engine, "precondition");
         multigrid_cycle(&states->preconditioner, states->engine, batch.count, in, psi, true);
@@ -153,8 +159,8 @@ void states_measure_residuals(States *states)
     for (Batch batch = states_batch(states, 0); batch.count > 0;
          batch = states_batch(states, batch.first + batch.count)) {
         states_apply_shifted(states, batch, states->psi.mine.data + batch.offset, states->scratch);
-        engine_products(states->engine, box_of(states), batch.count, states->scratch, states->scratch,
-                        sums);
+        engine_products(states->engine, box_of(states), batch.count, states->scratch,
+                        states->scratch, sums);
         for (int k = 0; k < batch.count; k++) {
             states->residuals[states_global_band(states, batch.first + k)] =
                 sqrt(sums[k].xx * volume_of(states));
@@ -172,12 +178,15 @@ Status states_randomise(States *states, int first)
 
     TRY(device_status(engine->device));
     states->draws = first == 0 ? 1 : states->draws + (uint64_t)states->count;
-    for (Batch batch = states_batch(states, layout_bands_of(&engine->layout, engine->layout.group, first));
+    for (Batch batch =
+             states_batch(states, layout_bands_of(&engine->layout, engine->layout.group, first));
          batch.count > 0; batch = states_batch(states, batch.first + batch.count)) {
         for (int k = 0; k < batch.count; k++) {
             field_at_random(box_of(states), states->seed,
-                            states->draws + (uint64_t)states_global_band(states, batch.first + k), host);
-            device_copy_now(engine->device, states->scratch + k * words, host, (size_t)words * sizeof *host);
+                            states->draws + (uint64_t)states_global_band(states, batch.first + k),
+                            host);
+            device_copy_now(engine->device, states->scratch + k * words, host,
+                            (size_t)words * sizeof *host);
         }
         states_precondition(states, batch, states->scratch, states->psi.mine.data + batch.offset);
     }

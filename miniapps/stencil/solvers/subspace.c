@@ -30,10 +30,9 @@ static void add_projected_overlap(States *states, Bands left, Bands right, bool 
     }
     hamiltonian_project_overlap(hamiltonian, (int)right.mine.columns, right.mine.data, same);
     if (layout->same_bands.rank == 0) {
-        bands_overlap(&states->algebra, 1,
-                      bands_at(layout, hamiltonian->plain, rows, out.words, left.count),
-                      bands_at(layout, hamiltonian->weighted, rows, out.words, right.count), out.rows,
-                      out);
+        bands_overlap(
+            &states->algebra, 1, bands_at(layout, hamiltonian->plain, rows, out.words, left.count),
+            bands_at(layout, hamiltonian->weighted, rows, out.words, right.count), out.rows, out);
     }
 }
 
@@ -43,15 +42,16 @@ void states_overlap(States *states, Bands left, Bands right, Matrix out)
     const bool same = left.mine.data == right.mine.data;
 
     clear(states->engine, out);
-    bands_overlap(&states->algebra, grid_point_volume(&model->grid), left, right, same ? 0 : out.rows,
-                  out);
+    bands_overlap(&states->algebra, grid_point_volume(&model->grid), left, right,
+                  same ? 0 : out.rows, out);
     if (model_sites(model) > 0 && (model->projectors.q[0] != 0 || model->projectors.q[1] != 0)) {
         add_projected_overlap(states, left, right, same, out);
     }
     sum_over_ranks(states->engine, out);
 }
 
-/* `cubes` times the order cubed, for a real matrix. The ranks' shares add up to one decomposition. */
+/* `cubes` times the order cubed, for a real matrix. The ranks' shares add up to one decomposition.
+ */
 static Work decomposition_work(const States *states, Matrix a, double cubes)
 {
     const double flops = cubes * pow((double)a.rows, 3) * a.words * a.words;
@@ -83,14 +83,16 @@ Status states_orthonormalise(States *states)
     engine_begin(engine, "orthonormalise");
     states_overlap(states, states->psi, states->psi, square(states, 0));
     engine_begin(engine, "cholesky");
-    const Status status = solver_inverse_cholesky(states->solver, square(states, 0), square(states, 1));
+    const Status status =
+        solver_inverse_cholesky(states->solver, square(states, 0), square(states, 1));
     engine_end(engine, decomposition_work(states, square(states, 0), 2.0 / 3));
     rotate(states, square(states, 1), true);
     engine_end(engine, NO_WORK);
     return status != STATUS_WRONG_ANSWER
                ? status
-               : FAIL(status, "the bands cannot be made orthonormal; with a negative Q, S may not be "
-                              "positive definite where the projectors overlap");
+               : FAIL(status,
+                      "the bands cannot be made orthonormal; with a negative Q, S may not be "
+                      "positive definite where the projectors overlap");
 }
 
 Status states_diagonalise(States *states)
@@ -101,12 +103,13 @@ Status states_diagonalise(States *states)
     engine_begin(engine, "subspace");
     for (Batch batch = states_batch(states, 0); batch.count > 0;
          batch = states_batch(states, batch.first + batch.count)) {
-        hamiltonian_apply(&states->hamiltonian, batch.count, NULL, states->psi.mine.data + batch.offset,
+        hamiltonian_apply(&states->hamiltonian, batch.count, NULL,
+                          states->psi.mine.data + batch.offset,
                           states->spare.mine.data + batch.offset);
     }
     clear(engine, h);
-    bands_overlap(&states->algebra, grid_point_volume(&states->hamiltonian.model->grid), states->psi,
-                  states->spare, 0, h);
+    bands_overlap(&states->algebra, grid_point_volume(&states->hamiltonian.model->grid),
+                  states->psi, states->spare, 0, h);
     sum_over_ranks(engine, h);
     const Status status = states_eigen(states, h, states->energies);
     rotate(states, h, false);

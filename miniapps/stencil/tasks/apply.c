@@ -36,17 +36,26 @@ static Status plan(Job *job, Plan *plan)
     TRY(problem_read(job, true, &problem->model));
     TRY(operation_check(kind, &problem->model.grid));
     TRY(problem_plan(job, plan, (int)settings->bands, false,
-                     kind == OPERATOR_RESTRICT ? 2 * width : kind == OPERATOR_INTERPOLATE ? width : 2));
+                     kind == OPERATOR_RESTRICT      ? 2 * width
+                     : kind == OPERATOR_INTERPOLATE ? width
+                                                    : 2));
     Apply *apply = problem->task = memory_small(1, sizeof *apply);
     Operation *operation = &apply->operation;
-    *operation = (Operation){kind, &problem->model, &problem->engine, width, (int)settings->sweeps,
-                             layout_bands_of(layout, 0, settings->bands),
-                             layout->idle ? 0 : layout_bands_of(layout, layout->group, settings->bands)};
+    *operation =
+        (Operation){kind,
+                    &problem->model,
+                    &problem->engine,
+                    width,
+                    (int)settings->sweeps,
+                    layout_bands_of(layout, 0, settings->bands),
+                    layout->idle ? 0 : layout_bands_of(layout, layout->group, settings->bands)};
     apply->copy_words = smaller(operation->bands * box_words(&problem->mesh.box), LONGEST_COPY);
-    plan->device_bytes = operation_plan(operation, &problem->mesh) + (double)apply->copy_words * sizeof(double);
+    plan->device_bytes =
+        operation_plan(operation, &problem->mesh) + (double)apply->copy_words * sizeof(double);
     plan->host_bytes += 2.0 * (double)box_words(&operation->to.box) * sizeof(double);
     plan->root_bytes = whole_bytes(&operation->from.grid, 3) + whole_bytes(&operation->to.grid, 3);
-    snprintf(plan->work, PLAN_TEXT, "%.3g points", operation_points(operation) * (double)settings->bands);
+    snprintf(plan->work, PLAN_TEXT, "%.3g points",
+             operation_points(operation) * (double)settings->bands);
     return STATUS_OK;
 }
 
@@ -56,7 +65,8 @@ static void generate(const Job *job, int band, bool right_side, double *host)
 {
     const Operation *operation = &apply_of(job)->operation;
 
-    field_of_noise(&operation->from.box, ((const StencilSettings *)job->settings)->seed + band + right_side,
+    field_of_noise(&operation->from.box,
+                   ((const StencilSettings *)job->settings)->seed + band + right_side,
                    operation->kind == OPERATOR_PRECONDITION ? -1 : 1, host);
 }
 
@@ -73,14 +83,16 @@ static Status setup(Job *job)
     TRY(problem_setup(job, 0));
     TRY(operation_create(operation));
     apply->copy = engine_allocate(operation->engine, apply->copy_words);
-    apply->copy_seconds = memory_small((size_t)(job->common->warmup + job->common->repeat), sizeof(double));
+    apply->copy_seconds =
+        memory_small((size_t)(job->common->warmup + job->common->repeat), sizeof(double));
 
     double *host = device_allocate(job->device, MEMORY_PINNED, (size_t)words * sizeof *host);
     double *fields[] = {operation->in, operation->right_side};
     for (int local = 0; local < operation->bands; local++) {
         for (int f = 0; f < 2 && fields[f] != NULL && host != NULL; f++) {
             generate(job, local * layout->groups + layout->group, f == 1, host);
-            device_copy_now(job->device, fields[f] + local * words, host, (size_t)words * sizeof *host);
+            device_copy_now(job->device, fields[f] + local * words, host,
+                            (size_t)words * sizeof *host);
         }
     }
     device_free(job->device, host);
@@ -96,11 +108,13 @@ static int64_t output_words(const Operation *operation)
 static void time_a_copy(Job *job)
 {
     Apply *apply = apply_of(job);
-    DeviceEvent *events[2] = {device_event_create(job->device, true), device_event_create(job->device, true)};
+    DeviceEvent *events[2] = {device_event_create(job->device, true),
+                              device_event_create(job->device, true)};
 
     team_barrier(&apply->operation.engine->layout.workers);
     for (int k = 0; k < 2; k++) {
-        limits_tuned_kernels(job->machine->backend)->copy(job->device, apply->copy, apply->operation.in, apply->copy_words);
+        limits_tuned_kernels(job->machine->backend)
+            ->copy(job->device, apply->copy, apply->operation.in, apply->copy_words);
         device_event_record(job->device, events[k], STREAM_COMPUTE);
     }
     apply->copy_seconds[apply->copies++] = device_event_seconds(job->device, events[0], events[1]);
@@ -114,7 +128,8 @@ static Status reset(Job *job)
 
     if (!problem_idle(job)) {
         time_a_copy(job);
-        device_fill(job->device, operation->out, NAN_BYTE, (size_t)output_words(operation) * sizeof(double));
+        device_fill(job->device, operation->out, NAN_BYTE,
+                    (size_t)output_words(operation) * sizeof(double));
     }
     return STATUS_OK;
 }
@@ -174,13 +189,16 @@ static double check_mixture(Job *job, Check check, const double *weight, int ban
     const Operation *operation = &apply_of(job)->operation;
     Engine *engine = operation->engine;
     const Whole in = mix_inputs(job, weight, false);
-    const Whole right_side = operation->kind == OPERATOR_JACOBI ? mix_inputs(job, weight, true) : (Whole){0};
-    const Whole expected = is_root(engine) ? operation_expected(operation, in, right_side) : (Whole){0};
+    const Whole right_side =
+        operation->kind == OPERATOR_JACOBI ? mix_inputs(job, weight, true) : (Whole){0};
+    const Whole expected =
+        is_root(engine) ? operation_expected(operation, in, right_side) : (Whole){0};
 
     whole_free(in);
     whole_free(right_side);
     const Whole found = gather_mixture(engine, &operation->to, operation->out, bands, weight);
-    const double norm = is_root(engine) ? whole_norm(found) / sqrt(grid_point_volume(&found.grid)) : NAN;
+    const double norm =
+        is_root(engine) ? whole_norm(found) / sqrt(grid_point_volume(&found.grid)) : NAN;
     report_fields(engine, check, found, expected, 1e-12);
     whole_free(found);
     whole_free(expected);
@@ -191,9 +209,13 @@ static void report_baseline(Job *job, int bands)
 {
     const Apply *apply = apply_of(job);
     const Team *workers = &apply->operation.engine->layout.workers;
-    const double copy_seconds = statistics_estimate(apply->copy_seconds + job->common->warmup, (int)job->common->repeat).median;
-    const double copy_rate = team_sum(workers, 2.0 * sizeof(double) * (double)apply->copy_words) / team_largest(workers, copy_seconds);
-    const double rate = operation_bytes(&apply->operation) * bands / team_largest(workers, phases_median_seconds(job->phases, "operator"));
+    const double copy_seconds =
+        statistics_estimate(apply->copy_seconds + job->common->warmup, (int)job->common->repeat)
+            .median;
+    const double copy_rate = team_sum(workers, 2.0 * sizeof(double) * (double)apply->copy_words) /
+                             team_largest(workers, copy_seconds);
+    const double rate = operation_bytes(&apply->operation) * bands /
+                        team_largest(workers, phases_median_seconds(job->phases, "operator"));
 
     report_value(&job->report, "copy_rate", copy_rate);
     report_unit(&job->report, "copy_rate", "B/s");
@@ -206,13 +228,16 @@ static void make_checks(Job *job)
     double *weight = random_weights(bands);
 
     if (bands > 1) {
-        check_mixture(job, (Check){"all_bands", "a random mixture of the bands, at every point; to rounding"}, weight, bands);
+        check_mixture(
+            job, (Check){"all_bands", "a random mixture of the bands, at every point; to rounding"},
+            weight, bands);
     }
     for (int band = 0; band < bands; band++) {
         weight[band] = band == bands - 1;
     }
     report_value(&job->report, "last_band_norm",
-                 check_mixture(job, (Check){"last_band", "recomputed at every point; to rounding"}, weight, bands));
+                 check_mixture(job, (Check){"last_band", "recomputed at every point; to rounding"},
+                               weight, bands));
     report_baseline(job, bands);
     free(weight);
 }
@@ -227,7 +252,8 @@ static Status write_fields(Job *job, Result *result)
     const Operation *operation = &apply_of(job)->operation;
 
     if (job->common->fields) {
-        problem_write(job, result, "output", &operation->to, operation->out, (int)((const StencilSettings *)job->settings)->bands);
+        problem_write(job, result, "output", &operation->to, operation->out,
+                      (int)((const StencilSettings *)job->settings)->bands);
     }
     return device_status(job->device);
 }

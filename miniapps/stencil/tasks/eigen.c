@@ -27,20 +27,21 @@ static Status plan(Job *job, Plan *plan)
     TRY(problem_check_bands(job));
     settings->tolerance = isnan(settings->tolerance) ? 1e-6 : settings->tolerance;
     settings->max_steps = settings->max_steps > 0 ? settings->max_steps : 3000;
-    settings->spare_bands = settings->spare_bands > 0 ? settings->spare_bands : 6 + settings->bands / 8;
+    settings->spare_bands =
+        settings->spare_bands > 0 ? settings->spare_bands : 6 + settings->bands / 8;
 
     const int count = (int)smaller(settings->bands + settings->spare_bands, grid_unknowns(grid));
     TRY(problem_plan(job, plan, count, true, 2));
     Eigen *eigen = problem->task = memory_small(1, sizeof *eigen);
     eigen->search = (Search){(int)settings->bands, settings->tolerance, (int)settings->davidson,
                              (int)settings->max_steps, &job->progress};
-    states_plan(&eigen->states, &problem->engine.layout, &problem->mesh, problem->model.radius, count,
-                CYCLE_DEEP_KINETIC);
+    states_plan(&eigen->states, &problem->engine.layout, &problem->mesh, problem->model.radius,
+                count, CYCLE_DEEP_KINETIC);
     problem_plan_states(job, plan, &eigen->states);
     plan->device_bytes += BARRIER_FIELDS * sizeof(double) * (double)box_points(&problem->mesh.box);
     plan->root_bytes = whole_bytes(grid, 5);
-    snprintf(plan->work, PLAN_TEXT, "steps on %d bands, %d of them spare, until the tolerance", count,
-             count - eigen->search.wanted);
+    snprintf(plan->work, PLAN_TEXT, "steps on %d bands, %d of them spare, until the tolerance",
+             count, count - eigen->search.wanted);
     return STATUS_OK;
 }
 
@@ -71,7 +72,8 @@ static Status run(Job *job, double *work)
     Eigen *eigen = eigen_of(job);
 
     *work = (double)grid_unknowns(&problem->model.grid) * eigen->search.wanted;
-    return problem_agree(job, problem_idle(job) ? STATUS_OK : find_lowest_states(&eigen->states, &eigen->search));
+    return problem_agree(
+        job, problem_idle(job) ? STATUS_OK : find_lowest_states(&eigen->states, &eigen->search));
 }
 
 static Status checksum(Job *job, double *sum)
@@ -92,13 +94,18 @@ static void report_search(Report *report, const Search *search)
     report_value(report, "rmm_diis_steps", search->rmm_steps);
     report_value(report, "davidson_steps", search->davidson_steps);
     report_value(report, "missed_states_found", search->missed);
-    report_compare(report, "converged", "the largest residual of the wanted bands, against the tolerance",
+    report_compare(report, "converged",
+                   "the largest residual of the wanted bands, against the tolerance",
                    search->residual, 0, (Tolerance){search->tolerance});
-    report_compare(report, "lowest_states", "a fresh search from noise has settled above the wanted bands",
+    report_compare(report, "lowest_states",
+                   "a fresh search from noise has settled above the wanted bands",
                    search->unsettled, 0, (Tolerance){1});
     if (!(search->residual <= search->tolerance && search->unsettled <= 1)) {
-        report_note(report, "the solver did not converge in %d steps, so these may not be the lowest states; "
-                            "raise --max-steps, --spare-bands or --tolerance", search->most_steps);
+        report_note(
+            report,
+            "the solver did not converge in %d steps, so these may not be the lowest states; "
+            "raise --max-steps, --spare-bands or --tolerance",
+            search->most_steps);
     }
 }
 
@@ -128,7 +135,8 @@ static Status write_fields(Job *job, Result *result)
 
     if (job->common->fields) {
         problem_write(job, result, "potential", &real, eigen->states.hamiltonian.potential, 0);
-        problem_write(job, result, "states", &problem->mesh, eigen->states.psi.mine.data, eigen->search.wanted);
+        problem_write(job, result, "states", &problem->mesh, eigen->states.psi.mine.data,
+                      eigen->search.wanted);
     }
     return device_status(job->device);
 }

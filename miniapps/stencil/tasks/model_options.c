@@ -16,7 +16,8 @@ static Status three_of(const char *name, NumberList *list, bool whole)
         *list = (NumberList){3, {list->value[0], list->value[0], list->value[0]}};
     }
     if (list->count != 3) {
-        return FAIL(STATUS_BAD_INPUT, "%s needs three numbers, such as a,b,c, or one for all axes", name);
+        return FAIL(STATUS_BAD_INPUT, "%s needs three numbers, such as a,b,c, or one for all axes",
+                    name);
     }
     for (int c = 0; c < 3 && whole; c++) {
         if (list->value[c] != floor(list->value[c])) {
@@ -32,14 +33,17 @@ static Status grid_from_cube(Job *job, Model *model)
     Cube cube;
 
     if (settings->grid.count > 0 || settings->cell.count > 0) {
-        return FAIL(STATUS_BAD_INPUT, "%s has its own grid and cell, so it cannot go with a case, --grid or --cell", settings->cube);
+        return FAIL(STATUS_BAD_INPUT,
+                    "%s has its own grid and cell, so it cannot go with a case, --grid or --cell",
+                    settings->cube);
     }
     const Status status = cube_read(job->team, settings->cube, !job->common->dry_run, &cube);
     model->tabulated = cube.values;
     TRY(status);
     for (int c = 0; c < 3; c++) {
         if (cube.size[c] < 2) {
-            return FAIL(STATUS_BAD_INPUT, "%s needs two points or more along each axis", settings->cube);
+            return FAIL(STATUS_BAD_INPUT, "%s needs two points or more along each axis",
+                        settings->cube);
         }
         model->grid.size[c] = cube.size[c];
         for (int v = 0; v < 3; v++) {
@@ -52,14 +56,16 @@ static Status grid_from_cube(Job *job, Model *model)
 static Status grid_from_options(StencilSettings *settings, Grid *grid)
 {
     if (settings->cell.count != 9 && three_of("cell", &settings->cell, false) != STATUS_OK) {
-        return FAIL(STATUS_BAD_INPUT, "give --cell three lengths in bohr, or nine numbers for its three vectors");
+        return FAIL(STATUS_BAD_INPUT,
+                    "give --cell three lengths in bohr, or nine numbers for its three vectors");
     }
     for (int k = 0; k < settings->cell.count; k++) {
         grid->cell[settings->cell.count == 9 ? k / 3 : k][k % 3] = settings->cell.value[k];
     }
     for (int c = 0; c < 3 && settings->grid.count == 0; c++) {
         grid->size[c] = 1;
-        settings->grid.value[c] = fmin(4 * ceil(grid_spacing(grid, c) / USUAL_SPACING / 4 + 1e-9), LONGEST_AXIS);
+        settings->grid.value[c] =
+            fmin(4 * ceil(grid_spacing(grid, c) / USUAL_SPACING / 4 + 1e-9), LONGEST_AXIS);
         settings->grid.count = c == 2 ? 3 : 0;
     }
     TRY(three_of("grid", &settings->grid, true));
@@ -75,14 +81,16 @@ static Status check_cell(const Grid *grid)
 
     for (int c = 0; c < 3; c++) {
         if (!(grid_spacing(grid, c) >= 1e-6 && grid_spacing(grid, c) <= 1e6)) {
-            return FAIL(STATUS_BAD_INPUT, "the grid's spacing along axis %d is %g, and must be from 1e-6 to 1e6 bohr",
+            return FAIL(STATUS_BAD_INPUT,
+                        "the grid's spacing along axis %d is %g, and must be from 1e-6 to 1e6 bohr",
                         c + 1, grid_spacing(grid, c));
         }
         box_volume *= grid_spacing(grid, c);
     }
     if (!(grid_point_volume(grid) > 1e-6 * box_volume) || grid_directions(grid).count == 0) {
-        return FAIL(STATUS_BAD_INPUT, "the cell is flat, or too skew for this grid; choose lattice vectors "
-                                      "nearer to right angles, and like spacings along them");
+        return FAIL(STATUS_BAD_INPUT,
+                    "the cell is flat, or too skew for this grid; choose lattice vectors "
+                    "nearer to right angles, and like spacings along them");
     }
     return STATUS_OK;
 }
@@ -98,7 +106,8 @@ static Status set_boundaries(StencilSettings *settings, bool with_bands, Grid *g
         grid->periodic[c] = settings->periodic.value[c] == 1;
         grid->k[c] = grid->bloch ? settings->kpoint.value[c] : 0;
         if (!grid->periodic[c] && grid->k[c] != 0) {
-            return FAIL(STATUS_BAD_INPUT, "kpoint must be 0 along axis %d, which is not periodic", c + 1);
+            return FAIL(STATUS_BAD_INPUT, "kpoint must be 0 along axis %d, which is not periodic",
+                        c + 1);
         }
     }
     return STATUS_OK;
@@ -120,9 +129,11 @@ static Status set_potential(Job *job, Model *model)
         settings->structure = STRUCTURE_NONE;
     }
     if (settings->structure != STRUCTURE_NONE) {
-        model->wells = wells_generate((Structure)settings->structure, (int)settings->atoms, &model->grid, (uint64_t)settings->seed);
+        model->wells = wells_generate((Structure)settings->structure, (int)settings->atoms,
+                                      &model->grid, (uint64_t)settings->seed);
     }
-    return settings->wells != NULL ? wells_read(job->team, settings->wells, &model->wells) : STATUS_OK;
+    return settings->wells != NULL ? wells_read(job->team, settings->wells, &model->wells)
+                                   : STATUS_OK;
 }
 
 static Status set_projectors(StencilSettings *settings, Model *model)
@@ -137,15 +148,18 @@ static Status set_projectors(StencilSettings *settings, Model *model)
         return STATUS_OK;
     }
     if (settings->projectors.count != 6 || !(value[0] >= 1e-6) || value[1] < 0) {
-        return FAIL(STATUS_BAD_INPUT, "projectors needs sigma,cutoff,D0,D1,Q0,Q1, with sigma above 0 and a cutoff of 0 or more");
+        return FAIL(STATUS_BAD_INPUT, "projectors needs sigma,cutoff,D0,D1,Q0,Q1, with sigma above "
+                                      "0 and a cutoff of 0 or more");
     }
     if (value[4] <= -1 || value[5] <= -1) {
-        return FAIL(STATUS_BAD_INPUT, "the projectors' Q must be above -1, or S is not positive definite");
+        return FAIL(STATUS_BAD_INPUT,
+                    "the projectors' Q must be above -1, or S is not positive definite");
     }
     if (model->wells.count == 0) {
         return FAIL(STATUS_BAD_INPUT, "projectors sit on wells, and there are none; give --wells");
     }
-    model->projectors = (ProjectorShape){value[0], value[1], {value[2], value[3]}, {value[4], value[5]}};
+    model->projectors =
+        (ProjectorShape){value[0], value[1], {value[2], value[3]}, {value[4], value[5]}};
     return STATUS_OK;
 }
 
@@ -154,7 +168,8 @@ Status problem_read(Job *job, bool with_bands, Model *model)
     StencilSettings *settings = job->settings;
 
     model->radius = (int)settings->radius;
-    TRY(settings->cube != NULL ? grid_from_cube(job, model) : grid_from_options(settings, &model->grid));
+    TRY(settings->cube != NULL ? grid_from_cube(job, model)
+                               : grid_from_options(settings, &model->grid));
     TRY(set_boundaries(settings, with_bands, &model->grid));
     TRY(check_cell(&model->grid));
     TRY(set_potential(job, model));

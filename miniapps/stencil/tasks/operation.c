@@ -16,9 +16,12 @@ Status operation_check(Operator kind, const Grid *grid)
     const int64_t shortest = smaller(grid->size[0], smaller(grid->size[1], grid->size[2]));
 
     if (!grid_divisible_by(grid, factor) || shortest < 2 * factor) {
-        return FAIL(STATUS_BAD_INPUT, "this operator needs grid sizes that are multiples of %d, from %d up", factor, 2 * factor);
+        return FAIL(STATUS_BAD_INPUT,
+                    "this operator needs grid sizes that are multiples of %d, from %d up", factor,
+                    2 * factor);
     }
-    if ((kind == OPERATOR_MEHRSTELLEN_A || kind == OPERATOR_MEHRSTELLEN_B) && !stencil_laplacian(grid, 1).star) {
+    if ((kind == OPERATOR_MEHRSTELLEN_A || kind == OPERATOR_MEHRSTELLEN_B) &&
+        !stencil_laplacian(grid, 1).star) {
         return FAIL(STATUS_BAD_INPUT, "the Mehrstellen operators need a rectangular cell");
     }
     return STATUS_OK;
@@ -35,7 +38,8 @@ static Stencil stencil_for(const Operation *operation)
     case OPERATOR_MEHRSTELLEN_B:
         return stencil_mehrstellen_b();
     default:
-        return stencil_affine(&laplacian, operation->kind == OPERATOR_JACOBI ? POISSON_SCALE : 1, 0);
+        return stencil_affine(&laplacian, operation->kind == OPERATOR_JACOBI ? POISSON_SCALE : 1,
+                              0);
     }
 }
 
@@ -46,10 +50,12 @@ double operation_plan(Operation *operation, const Mesh *mesh)
     double bytes = 0;
 
     operation->from = *mesh;
-    operation->to = mesh_scaled(mesh, kind == OPERATOR_INTERPOLATE ? 2 : 1, kind == OPERATOR_RESTRICT ? 2 : 1);
+    operation->to =
+        mesh_scaled(mesh, kind == OPERATOR_INTERPOLATE ? 2 : 1, kind == OPERATOR_RESTRICT ? 2 : 1);
     operation->stencil = stencil_for(operation);
     if (kind == OPERATOR_PRECONDITION) {
-        multigrid_plan(&operation->multigrid, CYCLE_GPAW_KINETIC, mesh, operation->model->radius, operation->most_bands);
+        multigrid_plan(&operation->multigrid, CYCLE_GPAW_KINETIC, mesh, operation->model->radius,
+                       operation->most_bands);
     } else if (kind == OPERATOR_HAMILTONIAN) {
         bytes = hamiltonian_bytes(operation->model, &mesh->box, operation->bands);
     }
@@ -73,13 +79,16 @@ Status operation_create(Operation *operation)
         break;
     case OPERATOR_RESTRICT:
     case OPERATOR_INTERPOLATE:
-        operation->transfer = transfer_create(engine->device, &operation->from, &operation->to, operation->width);
+        operation->transfer =
+            transfer_create(engine->device, &operation->from, &operation->to, operation->width);
         break;
     case OPERATOR_PRECONDITION:
-        multigrid_allocate(&operation->multigrid, engine, operation->bands, engine_allocate(engine, words), NULL);
+        multigrid_allocate(&operation->multigrid, engine, operation->bands,
+                           engine_allocate(engine, words), NULL);
         break;
     case OPERATOR_HAMILTONIAN:
-        return hamiltonian_create(&operation->hamiltonian, engine, operation->model, &operation->from.box, operation->bands);
+        return hamiltonian_create(&operation->hamiltonian, engine, operation->model,
+                                  &operation->from.box, operation->bands);
     default:
         break;
     }
@@ -93,8 +102,9 @@ static void run_jacobi(const Operation *operation)
 
     for (int left = operation->sweeps; left > 0; left--) {
         double *next = left % 2 == 1 ? operation->out : operation->work;
-        apply_jacobi(operation->engine, &operation->stencil, JACOBI_WEIGHT / operation->stencil.centre,
-                     &operation->from.box, operation->bands, operation->right_side, x, next);
+        apply_jacobi(operation->engine, &operation->stencil,
+                     JACOBI_WEIGHT / operation->stencil.centre, &operation->from.box,
+                     operation->bands, operation->right_side, x, next);
         x = next;
     }
 }
@@ -110,7 +120,8 @@ void operation_run(const Operation *operation)
         break;
     case OPERATOR_RESTRICT:
     case OPERATOR_INTERPOLATE:
-        apply_transfer(engine, "transfer", &operation->transfer, (Move){bands, operation->in, operation->out});
+        apply_transfer(engine, "transfer", &operation->transfer,
+                       (Move){bands, operation->in, operation->out});
         break;
     case OPERATOR_PRECONDITION:
         multigrid_cycle(&operation->multigrid, engine, bands, operation->in, operation->out, false);
@@ -119,19 +130,22 @@ void operation_run(const Operation *operation)
         hamiltonian_apply(&operation->hamiltonian, bands, NULL, operation->in, operation->out);
         break;
     default:
-        apply_stencil(engine, "stencil", &operation->stencil, (Sweep){operation->from.box, bands, operation->in, operation->out});
+        apply_stencil(engine, "stencil", &operation->stencil,
+                      (Sweep){operation->from.box, bands, operation->in, operation->out});
     }
 }
 
 double operation_points(const Operation *operation)
 {
-    const int64_t points = larger(grid_unknowns(&operation->from.grid), grid_unknowns(&operation->to.grid));
+    const int64_t points =
+        larger(grid_unknowns(&operation->from.grid), grid_unknowns(&operation->to.grid));
     return (double)points * (operation->kind == OPERATOR_JACOBI ? operation->sweeps : 1);
 }
 
 double operation_bytes(const Operation *operation)
 {
-    const bool transfer = operation->kind == OPERATOR_RESTRICT || operation->kind == OPERATOR_INTERPOLATE;
+    const bool transfer =
+        operation->kind == OPERATOR_RESTRICT || operation->kind == OPERATOR_INTERPOLATE;
     const int bytes = transfer ? 9 : operation->kind == OPERATOR_JACOBI ? 24 : 16;
     return operation_points(operation) * bytes * operation->from.box.words;
 }
@@ -173,7 +187,10 @@ Whole operation_expected(const Operation *operation, Whole in, Whole right_side)
     case OPERATOR_INTERPOLATE:
         return whole_transfer(in, &operation->to.grid, operation->width);
     case OPERATOR_PRECONDITION:
-        return whole_precondition(in, radius, (Grid[]){mesh_scaled(&operation->from, 1, 2).grid, mesh_scaled(&operation->from, 1, 4).grid}, 2);
+        return whole_precondition(in, radius,
+                                  (Grid[]){mesh_scaled(&operation->from, 1, 2).grid,
+                                           mesh_scaled(&operation->from, 1, 4).grid},
+                                  2);
     case OPERATOR_HAMILTONIAN:
         return expected_hamiltonian(operation->model, in);
     default:

@@ -24,19 +24,23 @@ static Status plan(Job *job, Plan *plan)
 
     TRY(problem_read(job, false, &problem->model));
     if (model->wells.count == 0 && settings->cube == NULL && !model->harmonic) {
-        return FAIL(STATUS_BAD_INPUT, "there is no charge; give --wells, --structure or a cube file");
+        return FAIL(STATUS_BAD_INPUT,
+                    "there is no charge; give --wells, --structure or a cube file");
     }
     TRY(problem_plan(job, plan, 1, false, 2));
     problem->task = memory_small(1, sizeof(Poisson));
-    poisson_plan(solver_of(job), gpaw ? CYCLE_GPAW_POISSON : CYCLE_POISSON, &problem->mesh, model->radius);
+    poisson_plan(solver_of(job), gpaw ? CYCLE_GPAW_POISSON : CYCLE_POISSON, &problem->mesh,
+                 model->radius);
     if (gpaw && solver_of(job)->multigrid.levels == 1) {
-        return FAIL(STATUS_BAD_INPUT, "GPAW's cycle needs even grid sizes of 4 or more; the other variants take any");
+        return FAIL(STATUS_BAD_INPUT,
+                    "GPAW's cycle needs even grid sizes of 4 or more; the other variants take any");
     }
     settings->max_steps = settings->max_steps > 0 ? settings->max_steps : 1000;
     settings->max_steps = smaller(settings->max_steps, MOST_CYCLES);
     plan->device_bytes = poisson_bytes(solver_of(job)) + engine_bytes(1);
     plan->root_bytes = whole_bytes(&model->grid, 4);
-    snprintf(plan->work, PLAN_TEXT, "V-cycles on %d levels, until the tolerance", solver_of(job)->multigrid.levels);
+    snprintf(plan->work, PLAN_TEXT, "V-cycles on %d levels, until the tolerance",
+             solver_of(job)->multigrid.levels);
     return STATUS_OK;
 }
 
@@ -66,7 +70,8 @@ static Status reset(Job *job)
     TRY(upload_model(job->device, &problem->model, box, poisson->charge));
     if (isnan(settings->tolerance)) {
         engine_products(&problem->engine, box, 1, poisson->charge, poisson->charge, &charge);
-        settings->tolerance = USUAL_TOLERANCE * sqrt(charge.xx * grid_point_volume(&problem->model.grid));
+        settings->tolerance =
+            USUAL_TOLERANCE * sqrt(charge.xx * grid_point_volume(&problem->model.grid));
     }
     return STATUS_OK;
 }
@@ -105,16 +110,18 @@ static void make_checks(Job *job)
     const Whole potential = gather_field(&problem->engine, &problem->mesh, poisson->potential);
     const Whole charge = is_root(&problem->engine) ? whole_model(&problem->model) : (Whole){0};
 
-    report_value(&job->report, "hartree_energy",
-                 check_poisson(poisson, problem->model.radius, charge, potential, settings->tolerance));
+    report_value(
+        &job->report, "hartree_energy",
+        check_poisson(poisson, problem->model.radius, charge, potential, settings->tolerance));
     report_value(&job->report, "levels", poisson->multigrid.levels);
     report_value(&job->report, "cycles", poisson->cycles);
     report_list(&job->report, "residuals", poisson->norm, poisson->cycles + 1);
     if (!(poisson->norm[poisson->cycles] <= settings->tolerance)) {
-        report_note(&job->report, "the solver did not converge: after %d cycles the residual is %.2g; %s",
-                    poisson->cycles, poisson->norm[poisson->cycles],
-                    poisson->cycles == settings->max_steps ? "raise --max-steps or --tolerance"
-                                                           : "it no longer falls, so raise --tolerance");
+        report_note(
+            &job->report, "the solver did not converge: after %d cycles the residual is %.2g; %s",
+            poisson->cycles, poisson->norm[poisson->cycles],
+            poisson->cycles == settings->max_steps ? "raise --max-steps or --tolerance"
+                                                   : "it no longer falls, so raise --tolerance");
     }
     whole_free(potential);
     whole_free(charge);
@@ -131,7 +138,8 @@ static Status write_fields(Job *job, Result *result)
 
     if (job->common->fields) {
         problem_write(job, result, "charge", poisson_mesh(poisson), poisson->charge, 0);
-        problem_write(job, result, "hartree_potential", poisson_mesh(poisson), poisson->potential, 0);
+        problem_write(job, result, "hartree_potential", poisson_mesh(poisson), poisson->potential,
+                      0);
     }
     return device_status(job->device);
 }

@@ -15,15 +15,20 @@ static void describe(const Problem *problem, int bands, Plan *plan)
     const long long idle = plan->ranks - (int64_t)layout_domains(layout) * layout->groups;
     const int periodic = grid->periodic[0] + grid->periodic[1] + grid->periodic[2];
 
-    snprintf(plan->problem, PLAN_TEXT, "%d x %d x %d grid, periodic along %d axes, radius %d, %d %s field%s, %d wells%s%s%s",
+    snprintf(plan->problem, PLAN_TEXT,
+             "%d x %d x %d grid, periodic along %d axes, radius %d, %d %s field%s, %d wells%s%s%s",
              grid->size[0], grid->size[1], grid->size[2], periodic, model->radius, bands,
              grid->bloch ? "complex" : "real", bands == 1 ? "" : "s", model->wells.count,
-             model_sites(model) > 0 ? " with projectors" : "", model->harmonic ? ", a harmonic trap" : "",
-             ((const StencilSettings *)problem->engine.job->settings)->cube != NULL ? ", a cube" : "");
-    const int length = snprintf(plan->decomposition, PLAN_TEXT, "%d x %d x %d domains, %d band group%s", layout->parts[0],
-                                layout->parts[1], layout->parts[2], layout->groups, layout->groups == 1 ? "" : "s");
+             model_sites(model) > 0 ? " with projectors" : "",
+             model->harmonic ? ", a harmonic trap" : "",
+             ((const StencilSettings *)problem->engine.job->settings)->cube != NULL ? ", a cube"
+                                                                                    : "");
+    const int length = snprintf(
+        plan->decomposition, PLAN_TEXT, "%d x %d x %d domains, %d band group%s", layout->parts[0],
+        layout->parts[1], layout->parts[2], layout->groups, layout->groups == 1 ? "" : "s");
     if (idle > 0) {
-        snprintf(plan->decomposition + length, PLAN_TEXT - length, ", %lld idle rank%s", idle, idle == 1 ? "" : "s");
+        snprintf(plan->decomposition + length, PLAN_TEXT - length, ", %lld idle rank%s", idle,
+                 idle == 1 ? "" : "s");
     }
 }
 
@@ -43,8 +48,10 @@ Status problem_check_bands(const Job *job)
     const long long unknowns = grid_unknowns(&((const Problem *)job->state)->model.grid);
     const long long bands = ((const StencilSettings *)job->settings)->bands;
 
-    return bands <= unknowns ? STATUS_OK
-                             : FAIL(STATUS_BAD_INPUT, "a grid of %lld points cannot hold %lld bands", unknowns, bands);
+    return bands <= unknowns
+               ? STATUS_OK
+               : FAIL(STATUS_BAD_INPUT, "a grid of %lld points cannot hold %lld bands", unknowns,
+                      bands);
 }
 
 Status problem_plan(Job *job, Plan *plan, int bands, bool bands_interact, int thinnest)
@@ -88,7 +95,8 @@ void problem_plan_states(Job *job, Plan *plan, States *states)
     }
     states->distributed = settings->matrices == MATRICES_SCALAPACK;
     plan->device_bytes += states_bytes(states, layout, &problem->model);
-    plan->host_bytes += 12.0 * states->count * states->count * problem->mesh.box.words * sizeof(double);
+    plan->host_bytes +=
+        12.0 * states->count * states->count * problem->mesh.box.words * sizeof(double);
 }
 
 Status problem_setup(Job *job, int bands)
@@ -133,7 +141,8 @@ Status problem_checksum(Job *job, const double *field, int64_t words, double *su
 }
 
 /* A band at a time, so that the host needs no copy of them all. */
-void problem_write(Job *job, Result *result, const char *name, const Mesh *mesh, const double *field, int bands)
+void problem_write(Job *job, Result *result, const char *name, const Mesh *mesh,
+                   const double *field, int bands)
 {
     Engine *engine = &((Problem *)job->state)->engine;
     const Layout *layout = &engine->layout;

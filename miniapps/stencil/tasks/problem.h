@@ -46,8 +46,8 @@ typedef struct {
 typedef struct {
     Model model;
     Engine engine;
-    Mesh mesh;    /* in a dry run, rank 0's */
-    void *task;   /* the task's own state */
+    Mesh mesh;  /* in a dry run, rank 0's */
+    void *task; /* the task's own state */
 } Problem;
 
 extern const Workload task_scf, task_eigen, task_poisson, task_apply;
@@ -62,8 +62,8 @@ Status problem_read(Job *job, bool with_bands, Model *model);
 /* There are no more bands than points. */
 Status problem_check_bands(const Job *job);
 
-/* Chooses and joins the layout, and says what the problem is. Boxes are at least `thinnest` points wide, or
- * as wide as the Laplacian reaches. Collective. */
+/* Chooses and joins the layout, and says what the problem is. Boxes are at least `thinnest` points
+ * wide, or as wide as the Laplacian reaches. Collective. */
 Status problem_plan(Job *job, Plan *plan, int bands, bool bands_interact, int thinnest);
 
 /* For a plan: how the band matrices are decomposed, and the states' memory. */
@@ -88,6 +88,7 @@ Status problem_verify(Job *job, void (*checks)(Job *));
 Status problem_checksum(Job *job, const double *field, int64_t words, double *sum);
 
 /* /fields/NAME, as [x][y][z] for `bands` = 0, else [band][x][y][z]. Collective over all ranks. */
-void problem_write(Job *job, Result *result, const char *name, const Mesh *mesh, const double *field, int bands);
+void problem_write(Job *job, Result *result, const char *name, const Mesh *mesh,
+                   const double *field, int bands);
 
 void problem_destroy(Job *job);

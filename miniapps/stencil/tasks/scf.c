@@ -14,8 +14,8 @@ static Scf *scf_of(const Job *job)
 static double work_of(const Job *job)
 {
     const StencilSettings *settings = job->settings;
-    return (double)grid_unknowns(&((const Problem *)job->state)->model.grid) * (double)settings->bands *
-           (double)settings->iterations;
+    return (double)grid_unknowns(&((const Problem *)job->state)->model.grid) *
+           (double)settings->bands * (double)settings->iterations;
 }
 
 static Status plan(Job *job, Plan *plan)
@@ -28,12 +28,14 @@ static Status plan(Job *job, Plan *plan)
     TRY(problem_check_bands(job));
     TRY(problem_plan(job, plan, (int)settings->bands, true, SCF_TRANSFER_WIDTH));
     Scf *scf = problem->task = memory_small(1, sizeof *scf);
-    states_plan(&scf->states, &problem->engine.layout, &problem->mesh, radius, (int)settings->bands, CYCLE_KINETIC);
+    states_plan(&scf->states, &problem->engine.layout, &problem->mesh, radius, (int)settings->bands,
+                CYCLE_KINETIC);
     problem_plan_states(job, plan, &scf->states);
     plan->device_bytes += scf_plan(scf, &problem->mesh, radius, (int)settings->cycles);
     plan->host_bytes += 16.0 * (double)box_points(&problem->mesh.box) * sizeof(double);
     plan->root_bytes = whole_bytes(&problem->model.grid, 3 * 8 + 4);
-    snprintf(plan->work, PLAN_TEXT, "%lld iterations: %.3g points of bands", (long long)settings->iterations, work_of(job));
+    snprintf(plan->work, PLAN_TEXT, "%lld iterations: %.3g points of bands",
+             (long long)settings->iterations, work_of(job));
     return STATUS_OK;
 }
 
@@ -53,7 +55,8 @@ static Status setup(Job *job)
 static Status reset(Job *job)
 {
     const StencilSettings *settings = job->settings;
-    return problem_agree(job, problem_idle(job) ? STATUS_OK : scf_start(scf_of(job), (int)settings->davidson));
+    return problem_agree(job, problem_idle(job) ? STATUS_OK
+                                                : scf_start(scf_of(job), (int)settings->davidson));
 }
 
 static Status iterate(Job *job)
@@ -104,9 +107,11 @@ static Status write_fields(Job *job, Result *result)
 
     if (job->common->fields) {
         problem_write(job, result, "density", &scf->mesh, scf->density, 0);
-        problem_write(job, result, "hartree_potential", poisson_mesh(&scf->poisson), scf->poisson.potential, 0);
+        problem_write(job, result, "hartree_potential", poisson_mesh(&scf->poisson),
+                      scf->poisson.potential, 0);
         problem_write(job, result, "potential", &scf->mesh, scf->states.hamiltonian.potential, 0);
-        problem_write(job, result, "states", &((const Problem *)job->state)->mesh, scf->states.psi.mine.data, scf->states.count);
+        problem_write(job, result, "states", &((const Problem *)job->state)->mesh,
+                      scf->states.psi.mine.data, scf->states.count);
     }
     return device_status(job->device);
 }

@@ -16,7 +16,8 @@ static const Mesh *mesh_of(const States *states)
 static double energy_scale(const States *states, Whole potential)
 {
     const double *d = states->hamiltonian.model->projectors.d;
-    return stencil_bound(&states->hamiltonian.kinetic) + whole_largest(potential) + fabs(d[0]) + fabs(d[1]);
+    return stencil_bound(&states->hamiltonian.kinetic) + whole_largest(potential) + fabs(d[0]) +
+           fabs(d[1]);
 }
 
 /* For each band, <band|first> and <band|second>. */
@@ -24,7 +25,8 @@ static Number *project_bands(const States *states, Whole first, Whole second)
 {
     Engine *engine = states->engine;
     const Box *box = &mesh_of(states)->box;
-    double *fields[2] = {scatter(engine, mesh_of(states), first), scatter(engine, mesh_of(states), second)};
+    double *fields[2] = {scatter(engine, mesh_of(states), first),
+                         scatter(engine, mesh_of(states), second)};
     Number *products = memory_small(2 * (size_t)states->count, sizeof *products);
 
     for (int local = 0; local < states->psi.mine.columns; local++) {
@@ -33,11 +35,13 @@ static Number *project_bands(const States *states, Whole first, Whole second)
             double re = 0, im = 0;
 #pragma omp parallel for reduction(+ : re, im)
             for (int64_t k = 0; k < box_points(box); k++) {
-                const Complex term = times(conjugate(load(band, k, box->words)), load(fields[f], k, box->words), box->words);
+                const Complex term = times(conjugate(load(band, k, box->words)),
+                                           load(fields[f], k, box->words), box->words);
                 re += term.re;
                 im += term.im;
             }
-            products[2 * states_global_band(states, local) + f] = CMPLX(re, im) * grid_point_volume(&first.grid);
+            products[2 * states_global_band(states, local) + f] =
+                (re + I * im) * grid_point_volume(&first.grid);
         }
         free(band);
     }
@@ -54,17 +58,20 @@ void check_states(const States *states, Whole potential)
     const Model *model = states->hamiltonian.model;
     const double rounding = 1e-12 * sqrt(states->count);
     double *weight = random_weights(states->count);
-    const Whole x = gather_mixture(engine, mesh_of(states), states->psi.mine.data, states->count, weight);
+    const Whole x =
+        gather_mixture(engine, mesh_of(states), states->psi.mine.data, states->count, weight);
     const Whole sx = is_root(engine) ? whole_overlap(model, x) : x;
     const Whole hx = is_root(engine) ? whole_hamiltonian(model, potential, 0, x) : x;
     Number *products = project_bands(states, sx, hx);
-    Check orthonormal = {"orthonormality", "each band against S times a random mixture of all; to rounding"};
+    Check orthonormal = {"orthonormality",
+                         "each band against S times a random mixture of all; to rounding"};
     Check diagonal = {"subspace", "the same for H, against the band's energy; to rounding"};
 
     if (is_root(engine)) {
         const double scale = energy_scale(states, potential);
         for (int n = 0; n < states->count; n++) {
-            check_compare(&orthonormal, cabs(products[2 * n] - weight[n]), 0, (Tolerance){rounding});
+            check_compare(&orthonormal, cabs(products[2 * n] - weight[n]), 0,
+                          (Tolerance){rounding});
             check_compare(&diagonal, cabs(products[2 * n + 1] - states->energies[n] * weight[n]), 0,
                           (Tolerance){rounding * scale});
         }
@@ -79,8 +86,8 @@ void check_states(const States *states, Whole potential)
 }
 
 /* |H sum w_n psi_n - S sum e_n w_n psi_n| is at most the sum of |w_n| times the tolerance. */
-static void compare_residual(Check *check, const States *states, Whole potential, const double *weight,
-                             int wanted, double tolerance)
+static void compare_residual(Check *check, const States *states, Whole potential,
+                             const double *weight, int wanted, double tolerance)
 {
     Engine *engine = states->engine;
     double *scaled = memory_small((size_t)wanted, sizeof *scaled);
@@ -106,7 +113,8 @@ static void compare_residual(Check *check, const States *states, Whole potential
 
 void check_residuals(const States *states, Whole potential, int wanted, double tolerance)
 {
-    Check check = {"residuals", "recomputed for a mixture of the bands, and for the first and last"};
+    Check check = {"residuals",
+                   "recomputed for a mixture of the bands, and for the first and last"};
     double *weight = random_weights(wanted);
 
     compare_residual(&check, states, potential, weight, wanted, tolerance);
@@ -120,7 +128,8 @@ void check_residuals(const States *states, Whole potential, int wanted, double t
     free(weight);
 }
 
-double check_poisson(const Poisson *poisson, int radius, Whole charge, Whole potential, double bound)
+double check_poisson(const Poisson *poisson, int radius, Whole charge, Whole potential,
+                     double bound)
 {
     const double claimed = poisson->norm[poisson->cycles];
     Check converged = {"poisson_converged", "the solver's last residual, against the most allowed"};
@@ -130,7 +139,9 @@ double check_poisson(const Poisson *poisson, int radius, Whole charge, Whole pot
     if (is_root(poisson->engine)) {
         const Whole residual = whole_laplacian(potential, radius, 1 / (4 * M_PI));
         const double rounding =
-            8 * DBL_EPSILON * (stencil_bound(&poisson->multigrid.level[0].a) * whole_norm(potential) + 100 * whole_norm(charge));
+            8 * DBL_EPSILON *
+            (stencil_bound(&poisson->multigrid.level[0].a) * whole_norm(potential) +
+             100 * whole_norm(charge));
         whole_remove_mean(charge);
         whole_add(residual, 1, charge);
         check_compare(&converged, claimed, 0, (Tolerance){bound});

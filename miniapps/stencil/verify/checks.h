@@ -12,7 +12,8 @@ void check_residuals(const States *states, Whole potential, int wanted, double t
 
 /* The norm of the residual, for this charge, is at most `bound` and is what the solver says.
  * Returns the Hartree energy on rank 0. */
-double check_poisson(const Poisson *poisson, int radius, Whole charge, Whole potential, double bound);
+double check_poisson(const Poisson *poisson, int radius, Whole charge, Whole potential,
+                     double bound);
 
 /* All of the last iteration. Reports the Hartree energy. */
 void check_scf(const Scf *scf);

@@ -37,12 +37,13 @@ static void move_plane(const Box *box, int x, double *plane, Whole whole, bool a
     const Axis *axis = box->axis;
 
     for (int y = 0; y < axis[1].count; y++) {
-        Number *row = whole.at + box_index(&all, 0, axis[0].first + x, axis[1].first + y, axis[2].first);
+        Number *row =
+            whole.at + box_index(&all, 0, axis[0].first + x, axis[1].first + y, axis[2].first);
         for (int z = 0; z < axis[2].count; z++) {
             const int64_t point = box_index(box, 0, 0, y, z);
             if (adding) {
                 const Complex value = load(plane, point, box->words);
-                row[z] += CMPLX(value.re, value.im);
+                row[z] += value.re + I * value.im;
             } else {
                 store(plane, point, box->words, complex_of(creal(row[z]), cimag(row[z])));
             }
@@ -61,7 +62,8 @@ static void move_planes_of(const Team *workers, int rank, const Box *box, Whole 
 
     for (int x = 0; x < box->axis[0].count; x++) {
         if (adding) {
-            MPI_Recv(plane, plane_words(box), MPI_DOUBLE, rank, TAG, workers->all, MPI_STATUS_IGNORE);
+            MPI_Recv(plane, plane_words(box), MPI_DOUBLE, rank, TAG, workers->all,
+                     MPI_STATUS_IGNORE);
         }
         move_plane(box, x, plane, whole, adding);
         if (!adding) {
@@ -109,7 +111,8 @@ double *scatter(Engine *engine, const Mesh *mesh, Whole whole)
     return host;
 }
 
-Whole gather_mixture(Engine *engine, const Mesh *mesh, const double *field, int bands, const double *weight)
+Whole gather_mixture(Engine *engine, const Mesh *mesh, const double *field, int bands,
+                     const double *weight)
 {
     const Layout *layout = &engine->layout;
     const int64_t words = box_words(&mesh->box);

@@ -20,7 +20,8 @@ Whole gather_sum(Engine *engine, const Mesh *mesh, const double *host);
 Whole gather_field(Engine *engine, const Mesh *mesh, const double *field);
 
 /* The sum of weight[band] times the band. One of weight zero is not read. */
-Whole gather_mixture(Engine *engine, const Mesh *mesh, const double *field, int bands, const double *weight);
+Whole gather_mixture(Engine *engine, const Mesh *mesh, const double *field, int bands,
+                     const double *weight);
 Whole gather_band(Engine *engine, const Mesh *mesh, const double *field, int bands, int band);
 
 /* Each rank's box of a whole field, in new host memory. */

@@ -45,8 +45,11 @@ static void check_witness(const Scf *scf)
         rmm_diis_step(&scf->states, potential, scf->witness.energy, expected);
     }
     const Whole found = gather_field(engine, mesh, scf->witness.after);
-    report_fields(engine, (Check){"rmm_diis", "the last step of the first band; to rounding, which its length amplifies"},
-                  found, expected, 1e-11);
+    report_fields(
+        engine,
+        (Check){"rmm_diis",
+                "the last step of the first band; to rounding, which its length amplifies"},
+        found, expected, 1e-11);
     whole_free(potential);
     whole_free(expected);
     whole_free(found);
@@ -69,8 +72,9 @@ static Whole check_density(const Scf *scf)
     }
     const Whole expected = gather_sum(states->engine, &scf->mesh, sum);
     const Whole found = gather_field(states->engine, &scf->mesh, scf->density);
-    report_fields(states->engine, (Check){"density", "against the final bands, at every point; to rounding"},
-                  found, expected, 1e-11);
+    report_fields(states->engine,
+                  (Check){"density", "against the final bands, at every point; to rounding"}, found,
+                  expected, 1e-11);
     whole_free(expected);
     free(sum);
     return found;
@@ -82,26 +86,31 @@ static void check_potential(const Scf *scf, Whole density, Whole potential)
     const Model *model = scf->states.hamiltonian.model;
     const Poisson *poisson = &scf->poisson;
     const Whole hartree = gather_field(engine, poisson_mesh(poisson), poisson->potential);
-    Whole field = is_root(engine) ? whole_transfer(density, &hartree.grid, SCF_TRANSFER_WIDTH) : (Whole){0};
+    Whole field =
+        is_root(engine) ? whole_transfer(density, &hartree.grid, SCF_TRANSFER_WIDTH) : (Whole){0};
     const double bound = pow(SLOWEST_CYCLE, scf->cycles) * poisson->norm[0] +
                          (is_root(engine) ? 1e-9 * whole_norm(field) : 0);
 
-    report_value(&engine->job->report, "hartree_energy", check_poisson(poisson, model->radius, field, hartree, bound));
+    report_value(&engine->job->report, "hartree_energy",
+                 check_poisson(poisson, model->radius, field, hartree, bound));
     if (is_root(engine)) {
         const Whole external = whole_model(model);
         whole_replace(&field, whole_transfer(hartree, &scf->mesh.grid, SCF_TRANSFER_WIDTH));
         whole_add(field, 1, external);
         whole_free(external);
     }
-    report_fields(engine, (Check){"potential", "the wells plus the restricted Hartree potential; to rounding"},
-                  potential, field, 1e-12);
+    report_fields(
+        engine,
+        (Check){"potential", "the wells plus the restricted Hartree potential; to rounding"},
+        potential, field, 1e-12);
     whole_free(hartree);
     whole_free(field);
 }
 
 void check_scf(const Scf *scf)
 {
-    const Whole potential = gather_field(scf->states.engine, &scf->mesh, scf->states.hamiltonian.potential);
+    const Whole potential =
+        gather_field(scf->states.engine, &scf->mesh, scf->states.hamiltonian.potential);
 
     check_witness(scf);
     check_states(&scf->states, potential);

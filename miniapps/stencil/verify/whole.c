@@ -85,3 +85,15 @@ Whole whole_model(const Model *model)
     free(real);
     return field;
 }
+
+Image image_of(const Grid *grid, int axis, int64_t index)
+{
+    const int64_t size = grid->size[axis];
+
+    if (index > 0 && index < size) {
+        return (Image){index, 1};
+    }
+    const int64_t cells = (int64_t)floor((double)index / (double)size);
+    return (Image){index - cells * size,
+                   grid->periodic[axis] ? cexp(2 * M_PI * I * grid->k[axis] * (double)cells) : 0};
+}

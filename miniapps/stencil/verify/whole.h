@@ -37,6 +37,14 @@ double whole_largest(Whole x);
 /* In place, and only if every axis is periodic. */
 void whole_remove_mean(Whole x);
 
+/* Along one axis, u(index) = factor u(stored), for any index at all. */
+typedef struct {
+    int64_t stored;
+    Number factor;
+} Image;
+
+Image image_of(const Grid *grid, int axis, int64_t index);
+
 /* scale Lap u */
 Whole whole_laplacian(Whole u, int radius, double scale);
 double whole_laplacian_diagonal(const Grid *grid, int radius, double scale);

@@ -1,24 +1,23 @@
-/* One thread's share of a tile that marches along x; tiles.cu has the scheme. */
+/* How one thread brings its share of a tile's planes to shared memory; tiles.cu has the scheme. */
 #pragma once
 
 #include "gpu/shared.cuh"
 #include "gpu/tiling.h"
 
-#ifndef XROWS
-#define XROWS 2
-#define XTHREADS 512
-#define XBLOCKS 1
-#endif
-
 /* `LaneWords` is 1 or 2, and `Words` of them make a point. */
-template <int Radius, int LaneWords, int Words> struct Tile {
+template <int Radius, int LaneWords, int Words> struct TileFeed {
     static constexpr int radius = Radius;
+    static constexpr int lane_words = LaneWords;
+    static constexpr int words = Words;
     static constexpr int points = LaneWords / Words; /* of a lane */
     static constexpr int margin = (Radius + points - 1) / points;
     /* Two rows share most of their neighbours along y. Their open sums are 4 Radius lanes, which
      * must stay in registers. */
-    static constexpr int rows = Radius <= 3 ? XROWS : 1;
-    static constexpr int threads = Radius <= 3 ? XTHREADS : 512;
+    static constexpr int rows = Radius <= 3 ? 2 : 1;
+    /* A multiprocessor has registers for 512 threads. As two blocks, one computes while the other
+     * waits at its barrier; but wide margins need the larger tile. */
+    static constexpr int blocks = Radius <= 3 ? 2 : 1;
+    static constexpr int threads = 512 / blocks;
     static constexpr int loads = rows + MARGIN_LOADS;
 
     struct alignas(LaneWords * sizeof(double)) Lane {
@@ -29,7 +28,6 @@ template <int Radius, int LaneWords, int Words> struct Tile {
     };
 
     const Sweep &sweep;
-    const Star &star;
     const Tiling &tiling;
     Lane *const stages = gpu::shared_memory<Lane>();
     int band, first_plane, planes;
@@ -39,12 +37,11 @@ template <int Radius, int LaneWords, int Words> struct Tile {
     const RealLane *potential;
     Lane *out;
 
-    int outputs;  /* how many of this thread's rows are in the box */
-    unsigned walls; /* bit r: row r lies in a wall. Bit `rows`: so does the lane's first point. */
-    int slot[loads];   /* in a stage: its own rows, then its part of the margins */
+    int outputs;     /* how many of this thread's rows are in the box */
+    unsigned walls;  /* bit r: row r lies in a wall. Bit `rows`: so does the lane's first point. */
+    int slot[loads]; /* in a stage: its own rows, then its part of the margins */
     int source[loads]; /* in a plane of the input; -1 for a lane that stays zero */
     unsigned crossed;  /* for each load, 4 bits: which of the cell's faces it lies beyond */
-    Lane open[rows][2 * Radius] = {};
 
     __device__ int lanes_a_row() const
     {
@@ -59,7 +56,8 @@ template <int Radius, int LaneWords, int Words> struct Tile {
     /* The plane of another field that matches the input's. */
     __device__ const Lane *alongside(const double *field) const
     {
-        return reinterpret_cast<const Lane *>(reinterpret_cast<const double *>(in) + (field - sweep.in));
+        return reinterpret_cast<const Lane *>(reinterpret_cast<const double *>(in) +
+                                              (field - sweep.in));
     }
 
     /* Load k brings lane (j, l) of the tile, whose corner is at (y, z) in the box. */
@@ -74,7 +72,11 @@ template <int Radius, int LaneWords, int Words> struct Tile {
 
         slot[k] = (j + Radius) * tiling.pitch + l + margin;
         source[k] = wanted && stored ? along_y.index * lanes_a_row() + along_z.index / points : -1;
-        crossed |= Words == 1 ? 0 : (off_y ? 1 + (y + j > 0) : off_z ? 3 + (z + l > 0) : 0) << 4 * k;
+        crossed |= Words == 1 ? 0
+                              : (off_y   ? 1 + (y + j > 0)
+                                 : off_z ? 3 + (z + l > 0)
+                                         : 0)
+                                    << 4 * k;
         for (int step = 0; step < TILE_STAGES && wanted && !stored; step++) {
             stages[step * tiling.stage_lanes + slot[k]] = {};
         }
@@ -97,8 +99,8 @@ template <int Radius, int LaneWords, int Words> struct Tile {
         }
     }
 
-    __device__ Tile(const Sweep &sweep, const Star &star, const Tiling &tiling)
-        : sweep(sweep), star(star), tiling(tiling), crossed(0)
+    __device__ TileFeed(const Sweep &sweep, const Tiling &tiling)
+        : sweep(sweep), tiling(tiling), crossed(0)
     {
         const Region tiles = {{0, 0, 0}, {tiling.count[0], tiling.count[1], tiling.count[2]}};
         const Point tile = point_of(tiles, blockIdx.x);
@@ -110,10 +112,12 @@ template <int Radius, int LaneWords, int Words> struct Tile {
         band = (int)tile.band;
         first_plane = tile.at[0] * tiling.size[0];
         planes = min(tiling.size[0], sweep.box.axis[0].count - first_plane);
-        const int64_t start = ((int64_t)band * sweep.box.axis[0].count + first_plane) * lanes_a_plane();
+        const int64_t start =
+            ((int64_t)band * sweep.box.axis[0].count + first_plane) * lanes_a_plane();
         in = reinterpret_cast<const Lane *>(sweep.in) + start;
         out = reinterpret_cast<Lane *>(sweep.out) + start;
-        potential = reinterpret_cast<const RealLane *>(sweep.potential) + (int64_t)first_plane * lanes_a_plane();
+        potential = reinterpret_cast<const RealLane *>(sweep.potential) +
+                    (int64_t)first_plane * lanes_a_plane();
         outputs = j < tiling.size[1] && z + l < lanes_a_row() ? sweep.box.axis[1].count - y - j : 0;
         walls = in_wall(&sweep.box.axis[1], y + j) | in_wall(&sweep.box.axis[2], z + l) << rows;
 #pragma unroll
@@ -140,7 +144,8 @@ template <int Radius, int LaneWords, int Words> struct Tile {
     /* Where this thread keeps row r of an extra field. Those that the sweep lacks take no room. */
     __device__ Lane *extra(Lane *stage, int field, int r) const
     {
-        return stage + tiling.input_lanes + (field * rows + r) * tiling.working_threads + threadIdx.x;
+        return stage + tiling.input_lanes + (field * rows + r) * tiling.working_threads +
+               threadIdx.x;
     }
 
     template <class Unit> __device__ void fetch_extra(Lane *stage, int field, const Unit *plane)
@@ -148,7 +153,8 @@ template <int Radius, int LaneWords, int Words> struct Tile {
 #pragma unroll
         for (int r = 0; r < rows; r++) {
             if (r < outputs) {
-                gpu::copy_in_background(reinterpret_cast<Unit *>(extra(stage, field, r)), plane + source[r]);
+                gpu::copy_in_background(reinterpret_cast<Unit *>(extra(stage, field, r)),
+                                        plane + source[r]);
             }
         }
     }
@@ -170,7 +176,8 @@ template <int Radius, int LaneWords, int Words> struct Tile {
 
         if (step < planes + 2 * Radius && x.side == SIDE_OWN) {
             const int64_t plane = (int64_t)band * sweep.box.axis[0].count + x.index;
-            fetch_input<rows>(stage, reinterpret_cast<const Lane *>(sweep.in) + plane * lanes_a_plane());
+            fetch_input<rows>(stage,
+                              reinterpret_cast<const Lane *>(sweep.in) + plane * lanes_a_plane());
         }
     }
 
@@ -207,7 +214,8 @@ template <int Radius, int LaneWords, int Words> struct Tile {
         store(value.word, 0, Words, times(phase, load(value.word, 0, Words), Words));
     }
 
-    /* What came from across a face of the cell gets its Bloch phase from the thread that fetched it. */
+    /* What came from across a face of the cell gets its Bloch phase from the thread that fetched
+     * it. */
     __device__ void apply_phases(int step, Lane *stage)
     {
         if (crossed == 0 || !within_march(step)) {
@@ -221,146 +229,5 @@ template <int Radius, int LaneWords, int Words> struct Tile {
                 turn(stage[slot[k]], face % 2 == 1 ? conjugate(phase) : phase);
             }
         }
-    }
-
-    __device__ static void add(Lane &sum, double weight, const Lane &value)
-    {
-#pragma unroll
-        for (int w = 0; w < LaneWords; w++) {
-            sum.word[w] += weight * value.word[w];
-        }
-    }
-
-    __device__ void add_along_y(const Lane *centre, const Lane (&own)[rows], Lane (&sum)[rows]) const
-    {
-#pragma unroll
-        for (int j = -Radius; j < rows + Radius; j++) {
-            const Lane value = j >= 0 && j < rows ? own[j] : centre[j * tiling.pitch];
-#pragma unroll
-            for (int r = 0; r < rows; r++) {
-                const int distance = j > r ? j - r : r - j;
-                if (distance > 0 && distance <= Radius) {
-                    add(sum[r], star.weight[1][distance - 1], value);
-                }
-            }
-        }
-    }
-
-    __device__ void add_along_z(const Lane *centre, const Lane &own, Lane &sum) const
-    {
-#pragma unroll
-        for (int l = -margin; l <= margin; l++) {
-            const Lane value = l == 0 ? own : centre[l];
-#pragma unroll
-            for (int k = 0; k < LaneWords * LaneWords; k++) {
-                const int from = k / LaneWords;
-                const int to = k % LaneWords;
-                const int words = abs(l * LaneWords + from - to);
-                if (words > 0 && words % Words == 0 && words <= Radius * Words) {
-                    sum.word[to] += star.weight[2][words / Words - 1] * value.word[from];
-                }
-            }
-        }
-    }
-
-    __device__ void add_extras(Lane *stage, const Lane (&own)[rows], Lane (&sum)[rows]) const
-    {
-        int field = 0;
-
-        if (sweep.potential != nullptr) {
-#pragma unroll
-            for (int k = 0; k < rows * LaneWords; k++) {
-                const int r = k / LaneWords;
-                const int w = k % LaneWords;
-                const RealLane local = *reinterpret_cast<const RealLane *>(extra(stage, 0, r));
-                sum[r].word[w] += local.word[w / Words] * own[r].word[w];
-            }
-            field++;
-        }
-        if (sweep.addend != nullptr) {
-            add_extra(stage, field++, sweep.addend_scale, sum);
-        }
-        if (sweep.accumulate) {
-            add_extra(stage, field++, 1, sum);
-        }
-    }
-
-    __device__ void add_extra(Lane *stage, int field, double weight, Lane (&sum)[rows]) const
-    {
-#pragma unroll
-        for (int r = 0; r < rows; r++) {
-            add(sum[r], weight, Lane(*extra(stage, field, r)));
-        }
-    }
-
-    __device__ void write(int x, Lane (&done)[rows])
-    {
-        const unsigned zeroed = in_wall(&sweep.box.axis[0], x) ? ~0U : walls;
-
-#pragma unroll
-        for (int r = 0; r < rows; r++) {
-#pragma unroll
-            for (int w = 0; w < LaneWords; w++) {
-                done[r].word[w] = (zeroed & (1U << r | (w < Words) << rows)) != 0 ? 0 : done[r].word[w];
-            }
-            if (r < outputs) {
-                out[source[r]] = done[r];
-            }
-        }
-        out += lanes_a_plane();
-    }
-
-    /* A plane gives to the sums of the Radius planes on either side, and completes the earliest.
-     * Each sum moves down one place as it is added to, so no register is ever copied. `middle`
-     * is the plane's own sum. */
-    __device__ void advance(int step, const Lane (&own)[rows], const Lane (&middle)[rows])
-    {
-        Lane done[rows];
-
-#pragma unroll
-        for (int r = 0; r < rows; r++) {
-            done[r] = open[r][0];
-            add(done[r], star.weight[0][Radius - 1], own[r]);
-#pragma unroll
-            for (int k = 1; k <= 2 * Radius; k++) {
-                open[r][k - 1] = k == Radius ? middle[r] : k < 2 * Radius ? open[r][k] : Lane{};
-                if (k != Radius) {
-                    add(open[r][k - 1], star.weight[0][abs(k - Radius) - 1], own[r]);
-                }
-            }
-        }
-        if (step >= 2 * Radius) {
-            write(first_plane + step - 2 * Radius, done);
-        }
-    }
-
-    __device__ void take_plane(int step, Lane *stage, double centre_weight)
-    {
-        const Lane *centre = stage + slot[0];
-        Lane own[rows];
-        Lane sum[rows];
-
-#pragma unroll
-        for (int r = 0; r < rows; r++) {
-            own[r] = centre[r * tiling.pitch];
-            sum[r] = open[r][Radius];
-        }
-        if (within_march(step)) {
-#pragma unroll
-            for (int r = 0; r < rows; r++) {
-                add(sum[r], centre_weight, own[r]);
-                add_along_z(centre + r * tiling.pitch, own[r], sum[r]);
-            }
-            add_along_y(centre, own, sum);
-            add_extras(stage, own, sum);
-        } else {
-            const Place x = plane_at(step);
-#pragma unroll
-            for (int r = 0; r < rows; r++) {
-                turn(own[r], x.phase);
-                own[r] = x.side == SIDE_OWN ? own[r] : Lane{};
-            }
-        }
-        advance(step, own, sum);
     }
 };
