@@ -18,7 +18,7 @@ OPERATORS = [
     "hamiltonian",
 ]
 GPU_VARIANTS = [
-    pytest.param(name, marks=pytest.mark.gpu, id=f"gpu-{name}") for name in ("plain", "marching")
+    pytest.param(name, marks=pytest.mark.gpu, id=f"gpu-{name}") for name in ("plain", "bricks")
 ]
 
 

@@ -17,5 +17,5 @@ assay_add_miniapp(stencil
     verify/checks.c verify/gather.c verify/scf_checks.c verify/whole.c
     verify/whole_hamiltonian.c verify/whole_multigrid.c verify/whole_stencils.c
   GPU_SOURCES
-    gpu/basics.cu gpu/marching.cu gpu/plain.cu gpu/projectors.cu gpu/tiles.cu gpu/transfers.cu)
+    gpu/basics.cu gpu/bricks.cu gpu/plain.cu gpu/projectors.cu gpu/tiles.cu gpu/transfers.cu)
 target_link_libraries(assay_stencil PUBLIC assay_linalg)

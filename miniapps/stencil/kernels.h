@@ -164,5 +164,5 @@ typedef struct {
 C_LINKAGE const Kernels kernels_cpu_plain;
 C_LINKAGE const Kernels kernels_cpu_tuned;
 C_LINKAGE const Kernels kernels_gpu_plain;
-C_LINKAGE const Kernels kernels_gpu_marching;
+C_LINKAGE const Kernels kernels_gpu_bricks;
 C_LINKAGE const Kernels kernels_gpu_tuned;

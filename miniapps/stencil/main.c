@@ -66,16 +66,16 @@ static const Option options[] = {
 #define CPU_TUNED \
     {"tuned", BACKEND_CPU, &kernels_cpu_tuned, "vectors, from planes kept in the cache"}
 #define GPU_PLAIN {"plain", BACKEND_GPU, &kernels_gpu_plain, "a thread for each point"}
-#define GPU_MARCHING \
-    {"marching", BACKEND_GPU, &kernels_gpu_marching, "a thread for each column, x in registers"}
+#define GPU_BRICKS \
+    {"bricks", BACKEND_GPU, &kernels_gpu_bricks, "a brick and its margins in shared memory"}
 #define GPU_TUNED \
-    {"tuned", BACKEND_GPU, &kernels_gpu_tuned, "tiles in shared memory, fetched ahead"}
+    {"tuned", BACKEND_GPU, &kernels_gpu_tuned, "tiles that march along x, fetched ahead"}
 #define GPAW_CYCLE "the tuned kernels in GPAW's own V-cycle"
 
 const Variant stencil_variants[] = {
     CPU_PLAIN, CPU_TUNED,
 #if ASSAY_HAVE_GPU
-    GPU_PLAIN, GPU_MARCHING, GPU_TUNED,
+    GPU_PLAIN, GPU_BRICKS, GPU_TUNED,
 #endif
     {0},
 };
@@ -86,7 +86,7 @@ const Variant poisson_variants[] = {
     CPU_TUNED,
 #if ASSAY_HAVE_GPU
     GPU_PLAIN,
-    GPU_MARCHING,
+    GPU_BRICKS,
     {"gpaw", BACKEND_GPU, &kernels_gpu_tuned, GPAW_CYCLE},
     GPU_TUNED,
 #endif

@@ -43,33 +43,33 @@ SHARED_INLINE int64_t point_index(const Box *box, Point point)
 
 /* ---- Stencils */
 
-SHARED_INLINE bool far_from_the_faces(const Box *box, Point point, const int reach[3])
+SHARED_INLINE bool stays_inside(const Box *box, Point point, int axis, int step)
 {
-    bool far = true;
-
-    UNROLL
-    for (int c = 0; c < 3; c++) {
-        far = far && point.at[c] >= reach[c] && point.at[c] + reach[c] < box->axis[c].count;
-    }
-    return far;
+    return (unsigned)(point.at[axis] + step) < (unsigned)box->axis[axis].count;
 }
 
 SHARED_INLINE Complex sum_of_pairs(const Stencil *stencil, const Sweep *sweep, const Halo *halo,
                                    Point point, int words)
 {
     const Box *box = &sweep->box;
-    const int64_t here = point_index(box, point);
-    const bool simple = halo == NULL && far_from_the_faces(box, point, stencil->reach);
+    const double *here = sweep->in + point_index(box, point) * words;
     Complex sum = {0, 0};
 
     for (int k = 0; k < stencil->pairs; k++) {
-        const int *step = stencil->pair[k].step;
-        const int64_t offset = box_index(box, 0, step[0], step[1], step[2]);
+        const Pair pair = stencil->pair[k];
+        const int64_t offset =
+            (int64_t)(pair.step[0] * box->axis[1].count + pair.step[1]) * box->axis[2].count +
+            pair.step[2];
+        UNROLL
         for (int sign = -1; sign <= 1; sign += 2) {
-            sum = plus_scaled(sum, stencil->pair[k].weight,
-                              simple ? load(sweep->in, here + sign * offset, words)
-                                     : neighbour(box, sweep->in, halo, point, sign * step[0],
-                                                 sign * step[1], sign * step[2], words));
+            const int dx = sign * pair.step[0], dy = sign * pair.step[1], dz = sign * pair.step[2];
+            if (!(stays_inside(box, point, 0, dx) && stays_inside(box, point, 1, dy) &&
+                  stays_inside(box, point, 2, dz))) {
+                sum = plus_scaled(sum, pair.weight,
+                                  neighbour(box, sweep->in, halo, point, dx, dy, dz, words));
+            } else if (halo == NULL) {
+                sum = plus_scaled(sum, pair.weight, load(here, sign * offset, words));
+            }
         }
     }
     return sum;
@@ -82,8 +82,8 @@ SHARED_INLINE bool point_in_wall(const Box *box, Point point)
 }
 
 /* Adds the terms that need no neighbour to `sum`, and stores it. */
-SHARED_INLINE void finish_sweep_at(const Sweep *sweep, Point point, double centre, Complex sum,
-                                   int words)
+SHARED_INLINE void finish_sweep_at(const Sweep *sweep, Point point, double centre, Complex own,
+                                   Complex sum, int words)
 {
     const Box *box = &sweep->box;
     const int64_t here = point_index(box, point);
@@ -94,7 +94,7 @@ SHARED_INLINE void finish_sweep_at(const Sweep *sweep, Point point, double centr
     if (sweep->shifts != NULL) {
         centre -= sweep->shifts[point.band];
     }
-    sum = plus_scaled(sum, centre, load(sweep->in, here, words));
+    sum = plus_scaled(sum, centre, own);
     if (sweep->addend != NULL) {
         sum = plus_scaled(sum, sweep->addend_scale, load(sweep->addend, here, words));
     }
@@ -111,7 +111,7 @@ SHARED_INLINE void stencil_at(const Stencil *stencil, const Sweep *sweep, const 
     const int64_t here = point_index(&sweep->box, point);
 
     if (halo == NULL) {
-        finish_sweep_at(sweep, point, stencil->centre, sum, words);
+        finish_sweep_at(sweep, point, stencil->centre, load(sweep->in, here, words), sum, words);
     } else if (!point_in_wall(&sweep->box, point)) {
         store(sweep->out, here, words, plus_scaled(sum, 1, load(sweep->out, here, words)));
     }

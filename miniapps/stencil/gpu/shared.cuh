@@ -24,7 +24,8 @@ void stencil_by_points(Device *device, const Stencil *stencil, const Sweep *swee
 void transfer_by_points(Device *device, const Transfer *transfer, const Move *move,
                         const Halo *halo, Region region);
 
-/* These two fall back on the above for what they do not cover. */
+/* These fall back on a plainer kernel for what they do not cover. */
+void stencil_by_bricks(Device *device, const Stencil *stencil, const Sweep *sweep);
 void stencil_by_tiles(Device *device, const Stencil *stencil, const Sweep *sweep);
 void transfer_by_columns(Device *device, const Transfer *transfer, const Move *move);
 
@@ -33,35 +34,3 @@ void add_spheres(Device *device, const Spheres *spheres, int bands, const double
                  double *out);
 
 extern const Basics gpu_basics;
-
-/* A stencil whose steps all lie along the axes. */
-struct Star {
-    double centre;
-    double weight[3][LARGEST_RADIUS]; /* by axis and distance */
-    int radius;
-};
-
-inline Star star_of(const Stencil *stencil)
-{
-    Star star = {stencil->centre, {}, 1};
-
-    for (int k = 0; k < stencil->pairs; k++) {
-        const int *step = stencil->pair[k].step;
-        const int distance = abs(step[0] + step[1] + step[2]);
-        star.weight[step[0] != 0   ? 0
-                    : step[1] != 0 ? 1
-                                   : 2][distance - 1] += stencil->pair[k].weight;
-        star.radius = (int)larger(star.radius, distance);
-    }
-    return star;
-}
-
-/* Calls `action` with the radius as a type, so that it can instantiate a kernel. */
-template <int Radius = 1, class Action> void with_radius(int radius, Action action)
-{
-    if (radius == Radius) {
-        action(std::integral_constant<int, Radius>());
-    } else if constexpr (Radius < LARGEST_RADIUS) {
-        with_radius<Radius + 1>(radius, action);
-    }
-}

@@ -3,6 +3,13 @@
 
 #include "gpu/tile_feed.cuh"
 
+/* A stencil whose steps all lie along the axes. */
+struct Star {
+    double centre;
+    double weight[3][LARGEST_RADIUS]; /* by axis and distance */
+    int radius;
+};
+
 template <class Feed> struct TileSums {
     using Lane = typename Feed::Lane;
     using RealLane = typename Feed::RealLane;

@@ -44,6 +44,31 @@ __global__ __launch_bounds__(Feed::threads,
     }
 }
 
+Star star_of(const Stencil *stencil)
+{
+    Star star = {stencil->centre, {}, 1};
+
+    for (int k = 0; k < stencil->pairs; k++) {
+        const int *step = stencil->pair[k].step;
+        const int distance = abs(step[0] + step[1] + step[2]);
+        star.weight[step[0] != 0   ? 0
+                    : step[1] != 0 ? 1
+                                   : 2][distance - 1] += stencil->pair[k].weight;
+        star.radius = (int)larger(star.radius, distance);
+    }
+    return star;
+}
+
+/* Calls `action` with the radius as a type, so that it can instantiate a kernel. */
+template <int Radius = 1, class Action> void with_radius(int radius, Action action)
+{
+    if (radius == Radius) {
+        action(std::integral_constant<int, Radius>());
+    } else if constexpr (Radius < LARGEST_RADIUS) {
+        with_radius<Radius + 1>(radius, action);
+    }
+}
+
 template <class Feed> bool launch_tiles(Device *device, const Star &star, const Sweep *sweep)
 {
     const Axis *axis = sweep->box.axis;
@@ -82,7 +107,11 @@ void stencil_by_tiles(Device *device, const Stencil *stencil, const Sweep *sweep
         larger(stencil->reach[0], larger(stencil->reach[1], stencil->reach[2]));
     bool launched = false;
 
-    if (stencil->star && wide_enough && sweep->bands * box_words(&sweep->box) >= fewest_words) {
+    if (sweep->bands * box_words(&sweep->box) < fewest_words) {
+        stencil_by_points(device, stencil, sweep, nullptr, box_region(&sweep->box));
+        return;
+    }
+    if (stencil->star && wide_enough) {
         const Star star = star_of(stencil);
         with_radius(star.radius, [&](auto radius) {
             const bool in_pairs = (axis[2].count | axis[2].first | axis[2].size) % 2 == 0;
@@ -93,7 +122,7 @@ void stencil_by_tiles(Device *device, const Stencil *stencil, const Sweep *sweep
         });
     }
     if (!launched) {
-        stencil_by_points(device, stencil, sweep, nullptr, box_region(&sweep->box));
+        stencil_by_bricks(device, stencil, sweep);
     }
 }
 
