@@ -2,7 +2,10 @@
  * No energy can rise, so unlike RMM-DIIS it heads for the lowest states from any start. */
 #include "solvers/states.h"
 
+#include "base/memory.h"
+
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* A mixture of unit directions whose squared norm is below this is mostly rounding. */
@@ -46,11 +49,31 @@ static Bands find_directions(States *states, int first)
     return w;
 }
 
+/* Divides each column by the root of its square, or clears it. Returns how many it has cleared. */
+static int normalise_columns(const States *states, Matrix matrix, const double *squares)
+{
+    double *factors = memory_small(2 * (size_t)matrix.columns, sizeof *factors);
+    int cleared = 0;
+
+    for (int k = 0; k < matrix.columns; k++) {
+        factors[2 * k] = squares[k] > NEGLIGIBLE ? 1 / sqrt(squares[k]) : 0;
+        cleared += factors[2 * k] == 0;
+    }
+    for (int64_t first = 0; first < matrix.columns; first += states->batch) {
+        const Matrix part =
+            matrix_columns(matrix, (Range){first, smaller(states->batch, matrix.columns - first)});
+        engine_combine(states->engine,
+                       (Combination){part.rows * part.words, (int)part.columns, part.data,
+                                     part.data, .each = factors + 2 * first});
+    }
+    free(factors);
+    return cleared;
+}
+
 /* Makes W orthonormal, and orthogonal to the bands. Directions that are not independent become
  * zero; they come first, and `dropped` counts them. */
 static Status orthonormalise_directions(States *states, Bands w, int *dropped)
 {
-    Engine *engine = states->engine;
     const int words = w.mine.words;
     const Matrix cross = matrix_at(states->matrix[0], states->count, w.count, words);
     const Matrix gram = matrix_at(states->matrix[1], w.count, w.count, words);
@@ -63,19 +86,7 @@ static Status orthonormalise_directions(States *states, Bands w, int *dropped)
     if (squares[0] < -NEGLIGIBLE) {
         return FAIL(STATUS_BAD_INPUT, "S is not positive definite; make Q less negative");
     }
-    *dropped = 0;
-    for (int first = 0; first < w.count; first += states->batch) {
-        const int count = (int)smaller(states->batch, w.count - first);
-        double *columns = matrix_columns(gram, (Range){first, count}).data;
-        double factors[states->batch][2];
-        for (int k = 0; k < count; k++) {
-            factors[k][0] = squares[first + k] > NEGLIGIBLE ? 1 / sqrt(squares[first + k]) : 0;
-            factors[k][1] = 0;
-            *dropped += factors[k][0] == 0;
-        }
-        engine_combine(engine, (Combination){(int64_t)w.count * words, count, columns, columns,
-                                             .each = factors[0]});
-    }
+    *dropped = normalise_columns(states, gram, squares);
     bands_mix(&states->algebra, w, false, &(MixTerm){w, gram, 1}, 1);
     return STATUS_OK;
 }
