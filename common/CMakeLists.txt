@@ -24,7 +24,7 @@ add_library(assay_common STATIC
   harness/sampling.c harness/summary.c
   input/lines.c input/row.c
   limits/kernels_cpu.c limits/limit_probes.c limits/limits.c limits/probe.c
-  output/file.c output/h5.c output/result.c output/system.c output/table.c
+  output/cache.c output/file.c output/h5.c output/result.c output/system.c output/table.c
   particles/gadget_read.c particles/gadget_write.c particles/particles.c particles/plummer.c
   particles/table.c particles/tipsy.c
   timing/energy.c timing/phases.c timing/progress.c timing/statistics.c

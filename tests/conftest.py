@@ -128,5 +128,10 @@ def stencil(request, tmp_path, limits_cache):
 
 
 @pytest.fixture
+def sparse(request, tmp_path, limits_cache):
+    return Program("sparse", tmp_path, limits_cache, backend_of(request))
+
+
+@pytest.fixture
 def limits(request, tmp_path):
     return Program("limits", tmp_path, tmp_path / "cache", backend_of(request))

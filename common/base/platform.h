@@ -17,3 +17,6 @@ char *platform_program_folder(void);
 
 /* File names of the shared libraries now loaded. */
 json_t *platform_loaded_libraries(void);
+
+/* From now on, large blocks are not handed back to the system, to be faulted in again. */
+void platform_keep_freed_memory(void);

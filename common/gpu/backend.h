@@ -45,6 +45,8 @@ struct Device {
     int shared_bytes;
     void *runtime; /* the back end's own state */
     struct Allocation *allocations;
+    size_t held_bytes;
+    size_t peak_bytes;
     bool failed;
     char failure[MESSAGE_SIZE];
 };

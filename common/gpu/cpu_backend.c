@@ -2,6 +2,7 @@
 #include "gpu/backend.h"
 
 #include "base/memory.h"
+#include "base/platform.h"
 #include "base/units.h"
 
 #include <dlfcn.h>
@@ -16,7 +17,9 @@ static void *cpu_allocate(Device *device, MemoryKind kind, size_t bytes)
 {
     void *memory = NULL;
 
-    (void)kind;
+    if (kind == MEMORY_POOLED) {
+        platform_keep_freed_memory();
+    }
     if (posix_memalign(&memory, ALIGNMENT, bytes) != 0) {
         device_fail(device, "cannot allocate %s of host memory; use a smaller problem",
                     units_si((double)bytes, "B").text);

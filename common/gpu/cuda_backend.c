@@ -34,6 +34,9 @@ static void cuda_close(Device *device)
     Runtime *runtime = cuda_make_current(device);
 
     cuda_dense_close(device);
+    if (runtime->pool != NULL) {
+        check(device, cudaMemPoolDestroy(runtime->pool), "closing its pool");
+    }
     for (int stream = 0; stream < STREAM_COUNT; stream++) {
         if (runtime->streams[stream] != NULL) {
             check(device, cudaStreamDestroy(runtime->streams[stream]), "closing a stream");
@@ -42,16 +45,35 @@ static void cuda_close(Device *device)
     free(runtime);
 }
 
+static cudaError_t allocate_pooled(Runtime *runtime, void **memory, size_t bytes)
+{
+    if (runtime->pool == NULL) {
+        const struct cudaMemPoolProps properties = {
+            .allocType = cudaMemAllocationTypePinned,
+            .location = {.type = cudaMemLocationTypeDevice, .id = runtime->index},
+        };
+        const cudaError_t error = cudaMemPoolCreate(&runtime->pool, &properties);
+        if (error != cudaSuccess) {
+            return error;
+        }
+        /* Keep what is freed, however much. */
+        cudaMemPoolSetAttribute(runtime->pool, cudaMemPoolAttrReleaseThreshold,
+                                &(uint64_t){UINT64_MAX});
+    }
+    return cudaMallocFromPoolAsync(memory, bytes, runtime->pool, runtime->streams[STREAM_COMPUTE]);
+}
+
 static void *cuda_allocate(Device *device, MemoryKind kind, size_t bytes)
 {
     void *memory = NULL;
     size_t free_bytes = 0;
     size_t total_bytes = 0;
 
-    cuda_make_current(device);
-    const cudaError_t error =
-        kind == MEMORY_PINNED ? cudaMallocHost(&memory, bytes) : cudaMalloc(&memory, bytes);
-    if (error == cudaErrorMemoryAllocation && kind == MEMORY_DEVICE &&
+    Runtime *runtime = cuda_make_current(device);
+    const cudaError_t error = kind == MEMORY_PINNED   ? cudaMallocHost(&memory, bytes)
+                              : kind == MEMORY_POOLED ? allocate_pooled(runtime, &memory, bytes)
+                                                      : cudaMalloc(&memory, bytes);
+    if (error == cudaErrorMemoryAllocation && kind != MEMORY_PINNED &&
         cudaMemGetInfo(&free_bytes, &total_bytes) == cudaSuccess) {
         device_fail(device, "the GPU has %s free and %s more are needed; use a smaller problem",
                     units_si((double)free_bytes, "B").text, units_si((double)bytes, "B").text);
@@ -62,8 +84,13 @@ static void *cuda_allocate(Device *device, MemoryKind kind, size_t bytes)
 
 static void cuda_free(Device *device, MemoryKind kind, void *memory)
 {
-    cuda_make_current(device);
-    check(device, kind == MEMORY_PINNED ? cudaFreeHost(memory) : cudaFree(memory), "freeing");
+    cudaStream_t stream = stream_of(device, STREAM_COMPUTE);
+
+    check(device,
+          kind == MEMORY_PINNED   ? cudaFreeHost(memory)
+          : kind == MEMORY_POOLED ? cudaFreeAsync(memory, stream)
+                                  : cudaFree(memory),
+          "freeing");
 }
 
 static void cuda_copy(Device *device, Stream stream, void *to, const void *from, size_t bytes)

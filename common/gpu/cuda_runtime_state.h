@@ -8,6 +8,7 @@
 typedef struct {
     int index;
     cudaStream_t streams[STREAM_COUNT];
+    cudaMemPool_t pool;
     struct Libraries *libraries; /* made on first use: they take time and memory */
 } Runtime;
 

@@ -86,6 +86,9 @@ void *device_allocate(Device *device, MemoryKind kind, size_t bytes)
         Allocation *allocation = memory_small(1, sizeof *allocation);
         *allocation = (Allocation){device->allocations, memory, kind, bytes};
         device->allocations = allocation;
+        device->held_bytes += kind != MEMORY_PINNED ? bytes : 0;
+        device->peak_bytes =
+            device->held_bytes > device->peak_bytes ? device->held_bytes : device->peak_bytes;
     }
     return memory;
 }
@@ -96,6 +99,7 @@ void device_free(Device *device, void *memory)
         Allocation *allocation = *link;
         if (allocation->memory == memory) {
             device->operations->free(device, allocation->kind, memory);
+            device->held_bytes -= allocation->kind != MEMORY_PINNED ? allocation->bytes : 0;
             *link = allocation->next;
             free(allocation);
             return;
@@ -103,14 +107,9 @@ void device_free(Device *device, void *memory)
     }
 }
 
-size_t device_allocated_bytes(const Device *device)
+size_t device_peak_bytes(const Device *device)
 {
-    size_t bytes = 0;
-
-    for (const Allocation *each = device->allocations; each != NULL; each = each->next) {
-        bytes += each->kind == MEMORY_DEVICE ? each->bytes : 0;
-    }
-    return bytes;
+    return device->peak_bytes;
 }
 
 void device_copy(Device *device, Stream stream, void *to, const void *from, size_t bytes)

@@ -18,8 +18,10 @@ extern "C" {
 typedef enum { BACKEND_CPU, BACKEND_GPU } Backend;
 typedef enum { STREAM_COMPUTE, STREAM_TRANSFER, STREAM_COUNT } Stream;
 
-/* Pinned memory is host memory that a GPU copies at full speed and in the background. */
-typedef enum { MEMORY_DEVICE, MEMORY_PINNED } MemoryKind;
+/* Pinned memory is host memory that a GPU copies at full speed and in the background. Pooled
+ * memory is device memory that is taken and given back in the order of the compute stream, with no
+ * waiting: for arrays that come and go in mid-run. */
+typedef enum { MEMORY_DEVICE, MEMORY_PINNED, MEMORY_POOLED } MemoryKind;
 
 /* Every double and float made of this byte is a NaN. */
 enum { NAN_BYTE = 0xff };
@@ -48,8 +50,8 @@ int device_shared_bytes(const Device *device);
 void *device_allocate(Device *device, MemoryKind kind, size_t bytes);
 void device_free(Device *device, void *memory);
 
-/* Device memory held now. */
-size_t device_allocated_bytes(const Device *device);
+/* The most device memory that has been held at once. */
+size_t device_peak_bytes(const Device *device);
 
 /* Between any two of device, pinned and plain host memory. */
 void device_copy(Device *device, Stream stream, void *to, const void *from, size_t bytes);

@@ -32,6 +32,33 @@ template <class T> __device__ inline T shuffle_xor(T value, int lane_mask)
     return __shfl_xor_sync(whole_warp, value, lane_mask);
 }
 
+template <class T> __device__ inline T shuffle_from(T value, int lane)
+{
+    return __shfl_sync(whole_warp, value, lane);
+}
+
+/* The same value, which the compiler can no longer work out. It then keeps it in a register, where
+ * it might have recomputed it from the thread's index in every pass of a loop. For a whole warp. */
+__device__ inline int kept_in_a_register(int value)
+{
+    return shuffle_from(value, (int)threadIdx.x);
+}
+
+/* Every lane gets it. */
+template <class T> __device__ inline T warp_sum(T value)
+{
+    for (int half = warp_size / 2; half > 0; half /= 2) {
+        value += shuffle_xor(value, half);
+    }
+    return value;
+}
+
+/* A bit for each lane. */
+__device__ inline unsigned vote(bool condition)
+{
+    return __ballot_sync(whole_warp, condition);
+}
+
 __device__ inline bool any_in_warp(bool condition)
 {
     return __any_sync(whole_warp, condition) != 0;
@@ -147,6 +174,16 @@ void launch(Device *device, const char *name, void (*kernel)(Parameters...), int
             int threads, typename Exactly<Parameters>::Type... arguments)
 {
     launch_with_shared(device, name, kernel, blocks, threads, 0, arguments...);
+}
+
+/* The architecture that a kernel's code was written for, which may be older than the card's. */
+template <class Kernel> int architecture_of(Device *device, Kernel kernel)
+{
+    cudaFuncAttributes attributes = {};
+
+    stream(device);
+    device_check_launch(device, cudaFuncGetAttributes(&attributes, kernel), "examining a kernel");
+    return attributes.ptxVersion;
 }
 
 /* A thread for each of `count` items. */

@@ -104,6 +104,7 @@ typedef struct {
     const char *about;
     const char *default_case;
     const char *file_option; /* the option that a FILE argument sets; NULL if there is none */
+    const char *file_task;   /* and the task that it implies; NULL for the default */
     /* An option that makes the problem the user's own: with it, the default case is not read. */
     const char *own_problem_option;
     const Option *options;

@@ -110,6 +110,9 @@ static Status load_case_or_file(Request *request)
     } else if (app->file_option != NULL && access(name, F_OK) == 0) {
         TRY(settings_find(&request->settings, app->file_option, &setting));
         status = setting_parse(setting, name);
+        if (app->file_task != NULL) {
+            request->common.task = memory_printf("%s", app->file_task);
+        }
     } else {
         char *cases = case_list(app->name);
         status = FAIL(STATUS_BAD_INPUT, "'%s' is neither a case (%s) nor %s", name, cases,

@@ -15,7 +15,7 @@ json_t *summary_of_rank(const Job *job, const Samples *samples)
 
     json_object_set_new(system, "limits", limits_to_json(&job->limits));
     json_object_set_new(system, "device_bytes",
-                        json_integer((json_int_t)device_allocated_bytes(job->device)));
+                        json_integer((json_int_t)device_peak_bytes(job->device)));
     return JSON_OBJECT({"seconds", json_numbers(samples->seconds, repeat)},
                        {"checksum", json_numbers(samples->checksums, repeat)},
                        {"phases", phases_to_json(job->phases)}, {"system", system});
@@ -205,6 +205,7 @@ json_t *summary_of_run(const Job *job, const Request *request, const Plan *plan,
                                             {"low", json_number_or_null(seconds.low)},
                                             {"high", json_number_or_null(seconds.high)})},
                     {"values", json_incref(report->values)}, {"units", json_incref(report->units)},
+                    {"tables", json_incref(report->tables)},
                     {"checks", json_incref(report->checks)},
                     {"phases", describe_phases(phases_by_rank, &limits)},
                     {"limits", limits_to_json(&limits)}, {"energy", json_incref(samples->energy)},

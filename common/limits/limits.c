@@ -3,12 +3,11 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "base/platform.h"
-#include "output/file.h"
+#include "output/cache.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum { SAMPLES = 3, MIB = 1 << 20 };
 
@@ -66,20 +65,6 @@ json_t *limits_to_json(const Limits *limits)
 
 /* ---- The cache: a small file for each rank, so that many jobs can write to it at once */
 
-static char *cache_folder(const char *chosen)
-{
-    const char *xdg = getenv("XDG_CACHE_HOME");
-    const char *home = getenv("HOME");
-
-    if (chosen != NULL) {
-        return memory_printf("%s", chosen);
-    }
-    if (xdg != NULL && xdg[0] != '\0') {
-        return memory_printf("%s/assay", xdg);
-    }
-    return memory_printf("%s/.cache/assay", home != NULL ? home : ".");
-}
-
 /* Whatever changes the limits of a rank. */
 static json_t *cache_key(const Machine *machine)
 {
@@ -96,16 +81,10 @@ static json_t *cache_key(const Machine *machine)
         {"build", json_string(ASSAY_CPU_BUILD)});
 }
 
-static char *cache_path(const char *folder, const json_t *key)
-{
-    return memory_printf("%s/limits-%s.json", folder, json_fingerprint(key).text);
-}
-
 static bool load(const Machine *machine, const char *cache, Limits *limits)
 {
-    char *folder = cache_folder(cache);
     json_t *key = cache_key(machine);
-    char *path = cache_path(folder, key);
+    char *path = cache_path(cache, "limits", key);
     json_t *entry = json_load_file(path, 0, NULL);
     bool whole = true;
 
@@ -117,39 +96,19 @@ static bool load(const Machine *machine, const char *cache, Limits *limits)
     json_decref(entry);
     json_decref(key);
     free(path);
-    free(folder);
     return whole;
-}
-
-/* Whether this worked shows when the file is made. */
-static void make_folders(char *folder)
-{
-    for (char *slash = strchr(folder, '/'); slash != NULL; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        mkdir(folder, 0777);
-        *slash = '/';
-    }
-    mkdir(folder, 0777);
 }
 
 Status limits_store(const Machine *machine, const char *cache, const Limits *limits)
 {
-    char *folder = cache_folder(cache);
     json_t *key = cache_key(machine);
-    char *path = cache_path(folder, key);
+    char *path = cache_path(cache, "limits", key);
     json_t *entry = limits_to_json(limits);
-    OutputFile file;
 
     json_object_set_new(entry, "for", key);
-    make_folders(folder);
-    Status status = output_begin(&file, path, true);
-    if (status == STATUS_OK && json_dump_file(entry, file.temporary, JSON_INDENT(2)) != 0) {
-        status = FAIL(STATUS_CANNOT_RUN, "cannot write %s", path);
-    }
-    status = output_finish(&file, status);
+    const Status status = cache_store(path, entry);
     json_decref(entry);
     free(path);
-    free(folder);
     return status;
 }
 

@@ -8,7 +8,14 @@
 #include <stdbool.h>
 #include <string.h>
 
-enum { LABEL_WIDTH = 11, TEXT_WIDTH = 86, NAME_WIDTH = 28, BAR_WIDTH = 10, LIST_SHOWN = 5 };
+enum {
+    LABEL_WIDTH = 11,
+    TEXT_WIDTH = 86,
+    NAME_WIDTH = 28,
+    BAR_WIDTH = 10,
+    LIST_SHOWN = 5,
+    ROWS_SHOWN = 28
+};
 
 void table_row(const char *label, const char *format, ...)
 {
@@ -127,6 +134,46 @@ static void print_values(json_t *values, const json_t *units)
     }
 }
 
+/* A row's keys, or its values. */
+static void print_cells(json_t *row, bool keys)
+{
+    const char *key = NULL;
+    json_t *value = NULL;
+    bool first = true;
+
+    json_object_foreach (row, key, value) {
+        if (first) {
+            printf(keys ? "\n  %-*s" : "    %-*s", NAME_WIDTH - (keys ? 0 : 2),
+                   keys ? key : json_string_value(value));
+        } else if (keys) {
+            printf(" %15s", key);
+        } else {
+            printf(" %15.12g", json_number_or_nan(value));
+        }
+        first = false;
+    }
+    putchar('\n');
+}
+
+static void print_tables(json_t *tables)
+{
+    const char *name = NULL;
+    json_t *rows = NULL;
+
+    json_object_foreach (tables, name, rows) {
+        for (size_t k = 0; k < json_array_size(rows) && k < ROWS_SHOWN; k++) {
+            if (k == 0) {
+                print_cells(json_array_get(rows, 0), true);
+            }
+            print_cells(json_array_get(rows, k), false);
+        }
+        if (json_array_size(rows) > ROWS_SHOWN) {
+            printf("    ... and %zu more in the result's tables.%s\n",
+                   json_array_size(rows) - ROWS_SHOWN, name);
+        }
+    }
+}
+
 static void print_checks(const json_t *checks, bool several_ranks)
 {
     size_t index = 0;
@@ -234,6 +281,7 @@ void table_print_run(json_t *summary)
     print_layout(summary);
     print_notes(summary);
     print_values(json_object_get(summary, "values"), json_object_get(summary, "units"));
+    print_tables(json_object_get(summary, "tables"));
     print_checks(json_object_get(summary, "checks"), json_number_at(summary, "ranks") > 1);
     print_phases(summary);
     print_verdict(summary);

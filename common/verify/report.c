@@ -8,7 +8,7 @@
 
 Report report_create(const Team *team)
 {
-    return (Report){team, json_object(), json_object(), json_array(), json_array()};
+    return (Report){team, json_object(), json_object(), json_array(), json_array(), json_object()};
 }
 
 void report_destroy(Report *report)
@@ -17,6 +17,7 @@ void report_destroy(Report *report)
     json_decref(report->units);
     json_decref(report->checks);
     json_decref(report->notes);
+    json_decref(report->tables);
 }
 
 void report_value(Report *report, const char *name, double value)
@@ -43,6 +44,11 @@ void report_note(Report *report, const char *format, ...)
     vsnprintf(note, sizeof note, format, arguments);
     va_end(arguments);
     json_array_append_new(report->notes, json_text_or_null(note));
+}
+
+void report_table(Report *report, const char *name, json_t *rows)
+{
+    json_object_set_new(report->tables, name, rows);
 }
 
 void report_check(Report *report, Check check)

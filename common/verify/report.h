@@ -10,6 +10,7 @@ typedef struct {
     json_t *units; /* of the values that have one */
     json_t *checks;
     json_t *notes;
+    json_t *tables;
 } Report;
 
 Report report_create(const Team *team);
@@ -19,6 +20,10 @@ void report_value(Report *report, const char *name, double value);
 void report_list(Report *report, const char *name, const double *values, int count);
 void report_unit(Report *report, const char *name, const char *unit);
 void report_note(Report *report, const char *format, ...) PRINTF_LIKE(2);
+
+/* Statistics with several columns. It takes over `rows`, a list of objects with the same keys; the
+ * first value of a row is its label. */
+void report_table(Report *report, const char *name, json_t *rows);
 
 /* Records the worst comparison of any rank. Collective. */
 void report_check(Report *report, Check check);

@@ -75,7 +75,7 @@ static void messages_arrive_whole(void **state)
             device_free(machine.device, data[k]);
         }
     }
-    assert_int_equal(device_allocated_bytes(machine.device), 0);
+    assert_int_equal(device_peak_bytes(machine.device), 2 * COUNT * sizeof(double));
 }
 
 static void every_rank_learns_of_one_ranks_failure(void **state)

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "kernels.h"
+
+extern const Bookkeeping cpu_bookkeeping;

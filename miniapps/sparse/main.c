@@ -1,0 +1,72 @@
+#include "tasks/problem.h"
+
+#define AT(member) .offset = offsetof(SparseSettings, member)
+#define BANDS "multiply|products"
+
+static const Option options[] = {
+    {"filter", OPTION_REAL, KEY_PROBLEM, AT(filter), NULL, 0, 1e100, .tasks = "density|multiply",
+     .help = "DBCSR's eps; else 1e-9 for the density, and 0 for a multiplication"},
+    {"seed", OPTION_INTEGER, KEY_PROBLEM, AT(seed), "1", 0, 1e15,
+     .help = "of generated water or bands"},
+    {"molecules", OPTION_INTEGER, KEY_PROBLEM, AT(molecules), "32", 1, 5e6, .tasks = "density",
+     .help = "of generated water"},
+    {"blocking", OPTION_CHOICE, KEY_PROBLEM, AT(blocking), "molecules",
+     .choices = "molecules|atoms", .tasks = "density", .help = "its blocks: 23, or 13, 5 and 5"},
+    {"hamiltonian", OPTION_PATH, KEY_PROBLEM, AT(hamiltonian), .tasks = "density",
+     .help = "in place of water: Matrix Market, or CP2K's .csr"},
+    {"overlap", OPTION_PATH, KEY_PROBLEM, AT(overlap), .tasks = "density",
+     .help = "likewise; else the basis is orthogonal"},
+    {"blocks", OPTION_PATH, KEY_PROBLEM, AT(blocks), .tasks = "density",
+     .help = "their block sizes; else 16"},
+    {"electrons", OPTION_INTEGER, KEY_PROBLEM, AT(electrons), NULL, 2, 4e9, .tasks = "density",
+     .help = "two to an orbital; water has 8 a molecule"},
+    {"method", OPTION_CHOICE, KEY_PROBLEM, AT(method), "trs4", .choices = "trs4|sign",
+     .tasks = "density", .help = "of purification"},
+    {"least-gap", OPTION_REAL, KEY_PROBLEM, AT(least_gap), "1e-4", 1e-12, 1e6, .tasks = "density",
+     .help = "in hartree; a smaller gap is an error"},
+    {"perf", OPTION_PATH, KEY_PROBLEM, AT(perf), .tasks = "multiply",
+     .help = "a DBCSR benchmark description"},
+    {"rows", OPTION_INTEGER, KEY_PROBLEM, AT(rows), "256", 1, MOST_BLOCKS, .tasks = BANDS,
+     .help = "or two band matrices, with so many block rows"},
+    {"band", OPTION_INTEGER, KEY_PROBLEM, AT(band), "25", 1, MOST_BLOCKS, .tasks = BANDS,
+     .help = "and blocks a row"},
+    {"block-sizes", OPTION_LIST, KEY_PROBLEM, AT(block_sizes), "23", 1, LONGEST_BLOCK,
+     .tasks = BANDS, .help = "in turn"},
+    {"grid-columns", OPTION_INTEGER, KEY_TUNING, AT(grid_columns), NULL, 1, 1e8,
+     .help = "of the ranks' grid; else it is as square as can be"},
+    {"tune", OPTION_FLAG, KEY_TUNING, AT(tune),
+     .help = "time the launches for these block sizes, and keep the fastest beside the limits"},
+    {0},
+};
+
+const Variant sparse_variants[] = {
+    {"plain", BACKEND_CPU, &kernels_cpu_plain, "three loops for each product"},
+    {"tuned", BACKEND_CPU, &kernels_cpu_tuned, "patches of C in vector registers"},
+#if ASSAY_HAVE_GPU
+    {"plain", BACKEND_GPU, &kernels_gpu_plain, "a thread for each element of C"},
+    {"warps", BACKEND_GPU, &kernels_gpu_warps,
+     "a warp for each block of C, in tensor instructions"},
+    {"tuned", BACKEND_GPU, &kernels_gpu_tuned,
+     "the same, fed through shared memory by the copy engine"},
+#endif
+    {0},
+};
+
+int main(int argc, char **argv)
+{
+    static const Workload *const workloads[] = {&task_density, &task_multiply, &task_products,
+                                                NULL};
+    static const App app = {
+        .name = "sparse",
+        .about = "Block-sparse multiplication and linear-scaling DFT, after CP2K and DBCSR.",
+        .default_case = "small",
+        .file_option = "perf",
+        .file_task = "multiply",
+        .own_problem_option = "hamiltonian",
+        .options = options,
+        .settings_size = sizeof(SparseSettings),
+        .state_size = sizeof(Problem),
+        .workloads = workloads,
+    };
+    return harness_main(&app, argc, argv);
+}
