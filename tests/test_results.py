@@ -157,3 +157,10 @@ def test_the_gpu_and_its_energy_are_recorded(nbody):
         pytest.skip("NVML has no energy counter here, or the run was too short for it")
     assert "NVML" in summary["energy"]["scope"]
     assert 0 < summary["energy"]["watts"] < 2000
+
+
+def test_measuring_the_limits_is_not_in_the_peak_memory(nbody):
+    first, second = (nbody.verified("tiny", "--limits-cache", "fresh") for _ in range(2))
+    assert (
+        first["system"]["ranks"][0]["device_bytes"] == second["system"]["ranks"][0]["device_bytes"]
+    )

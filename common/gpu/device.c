@@ -112,6 +112,11 @@ size_t device_peak_bytes(const Device *device)
     return device->peak_bytes;
 }
 
+void device_restart_peak(Device *device)
+{
+    device->peak_bytes = device->held_bytes;
+}
+
 void device_copy(Device *device, Stream stream, void *to, const void *from, size_t bytes)
 {
     if (!device->failed && bytes > 0) {

@@ -50,8 +50,9 @@ int device_shared_bytes(const Device *device);
 void *device_allocate(Device *device, MemoryKind kind, size_t bytes);
 void device_free(Device *device, void *memory);
 
-/* The most device memory that has been held at once. */
+/* The most device memory that has been held at once, since the peak was last restarted. */
 size_t device_peak_bytes(const Device *device);
+void device_restart_peak(Device *device);
 
 /* Between any two of device, pinned and plain host memory. */
 void device_copy(Device *device, Stream stream, void *to, const void *from, size_t bytes);

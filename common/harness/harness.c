@@ -168,6 +168,7 @@ static Status full_run(Run *run)
     if (!run->request.app->measures_limits) {
         TRY(limits_obtain(&run->machine, job->common->limits_cache, &job->progress, &job->limits));
     }
+    device_restart_peak(job->device); /* measuring the limits is not part of the run */
     job->phases = phases_create(job->device, (int)job->common->repeat);
     progress_stage(&job->progress, "setting up");
     TRY(team_agree(job->team, workload->setup(job)));

@@ -76,6 +76,8 @@ static void messages_arrive_whole(void **state)
         }
     }
     assert_int_equal(device_peak_bytes(machine.device), 2 * COUNT * sizeof(double));
+    device_restart_peak(machine.device);
+    assert_int_equal(device_peak_bytes(machine.device), 0);
 }
 
 static void every_rank_learns_of_one_ranks_failure(void **state)
