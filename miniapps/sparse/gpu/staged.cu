@@ -152,10 +152,7 @@ template <int Units, bool Uniform> struct Consumer {
                 return;
             }
             multiply(header);
-            gpu::sync_warp();
-            if (threadIdx.x % gpu::warp_size == 0) {
-                header.empty.arrive();
-            }
+            header.empty.arrive();
         }
     }
 };
@@ -170,8 +167,8 @@ __global__ __launch_bounds__(threads,
     Stages<Units> stages(stage_count);
 
     if (threadIdx.x < stage_count) {
-        stages.header(threadIdx.x).full.start(1);
-        stages.header(threadIdx.x).empty.start(consumers);
+        stages.header(threadIdx.x).full.start(gpu::warp_size);
+        stages.header(threadIdx.x).empty.start(consumers * gpu::warp_size);
     }
     __syncthreads();
     if (threadIdx.x / gpu::warp_size == consumers) {

@@ -150,10 +150,7 @@ template <int Units> struct Producer {
             header.finished = tile != open_tile ? open_tile : no_tile;
             header.depth = in_units(lookup.block.rows);
         }
-        gpu::sync_warp();
-        if (lane == 0) {
-            header.full.arrive();
-        }
+        header.full.arrive();
         open_tile = tile;
         stages.advance();
     }
@@ -193,7 +190,7 @@ template <int Units> struct Producer {
         if (lane == 0) {
             header.mask = 0;
             header.finished = open_tile;
-            header.full.arrive();
         }
+        header.full.arrive();
     }
 };
