@@ -4,13 +4,19 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/inputs ${PROJECT_BINARY_DIR}/share/assay/
 
 # Makes bin/assay-NAME from main.c and the library assay_NAME, which tests can link too.
 function(assay_add_miniapp name)
-  cmake_parse_arguments(PARSE_ARGV 1 app "" "" "SOURCES;GPU_SOURCES")
+  cmake_parse_arguments(PARSE_ARGV 1 app SCALAPACK "" "SOURCES;GPU_SOURCES")
   add_library(assay_${name} STATIC ${app_SOURCES})
   if(ASSAY_HAVE_GPU)
     target_sources(assay_${name} PRIVATE ${app_GPU_SOURCES})
   endif()
   target_include_directories(assay_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(assay_${name} PUBLIC assay_common)
+  if(app_SCALAPACK AND NOT TARGET assay_linalg)
+    message(FATAL_ERROR "assay-${name} needs ScaLAPACK. Install it (libscalapack-openmpi-dev), name its "
+                        "libraries in ASSAY_SCALAPACK, or leave ${name} out of ASSAY_MINIAPPS.")
+  elseif(app_SCALAPACK)
+    target_link_libraries(assay_${name} PUBLIC assay_linalg)
+  endif()
 
   add_executable(assay-${name} main.c)
   target_link_libraries(assay-${name} PRIVATE assay_${name})

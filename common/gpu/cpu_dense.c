@@ -26,11 +26,11 @@ void zheevd_(const char *job, const char *triangle, const int *n, double *a, con
 static void multiply(Device *device, double alpha, MatrixForm form, Matrix a, Matrix b, double beta,
                      Matrix c)
 {
-    const int size[] = {(int)c.rows, (int)c.columns, (int)b.rows};
+    const int size[] = {(int)c.rows, (int)c.columns, (int)(form == ADJOINT ? a.rows : a.columns)};
     const int stride[] = {(int)a.stride, (int)b.stride, (int)c.stride};
 
     (void)device;
-    (c.words == 2 ? zgemm_ : dgemm_)(form == ADJOINT ? "C" : "N", "N", &size[0], &size[1], &size[2],
+    (c.words == 2 ? zgemm_ : dgemm_)(form == ADJOINT ? "C" : "N", form == SECOND_ADJOINT ? "C" : "N", &size[0], &size[1], &size[2],
                                      (double[]){alpha, 0}, a.data, &stride[0], b.data, &stride[1],
                                      (double[]){beta, 0}, c.data, &stride[2], 1, 1);
 }

@@ -77,15 +77,15 @@ static void multiply(Device *device, double alpha, MatrixForm form, Matrix a, Ma
 {
     cublasHandle_t blas = with_blas(device)->blas;
     const cublasOperation_t operation = form == ADJOINT ? CUBLAS_OP_C : CUBLAS_OP_N;
+    const cublasOperation_t second = form == SECOND_ADJOINT ? CUBLAS_OP_C : CUBLAS_OP_N;
+    const int depth = (int)(form == ADJOINT ? a.rows : a.columns);
 
     check_blas(device,
                c.words == 2
-                   ? cublasZgemm(blas, operation, CUBLAS_OP_N, (int)c.rows, (int)c.columns,
-                                 (int)b.rows, &(cuDoubleComplex){alpha, 0}, (void *)a.data,
+                   ? cublasZgemm(blas, operation, second, (int)c.rows, (int)c.columns, depth, &(cuDoubleComplex){alpha, 0}, (void *)a.data,
                                  (int)a.stride, (void *)b.data, (int)b.stride,
                                  &(cuDoubleComplex){beta, 0}, (void *)c.data, (int)c.stride)
-                   : cublasDgemm(blas, operation, CUBLAS_OP_N, (int)c.rows, (int)c.columns,
-                                 (int)b.rows, &alpha, a.data, (int)a.stride, b.data, (int)b.stride,
+                   : cublasDgemm(blas, operation, second, (int)c.rows, (int)c.columns, depth, &alpha, a.data, (int)a.stride, b.data, (int)b.stride,
                                  &beta, c.data, (int)c.stride),
                "gemm");
 }

@@ -35,9 +35,10 @@ static inline size_t matrix_bytes(Matrix matrix)
     return (size_t)(matrix.rows * matrix.columns * matrix.words) * sizeof(double);
 }
 
-typedef enum { AS_IT_IS, ADJOINT } MatrixForm;
+typedef enum { AS_IT_IS, ADJOINT, SECOND_ADJOINT } MatrixForm;
 
-/* C = alpha A B + beta C, or the same with the adjoint of A. With beta = 0, C is not read. */
+/* C = alpha A B + beta C, or the same with the adjoint of A, or of B.
+ * With beta = 0, C is not read. */
 void dense_multiply(Device *device, double alpha, MatrixForm form, Matrix a, Matrix b, double beta,
                     Matrix c);
 

@@ -53,6 +53,28 @@ template <class T> __device__ inline T warp_sum(T value)
     return value;
 }
 
+/* Each lane has a term of each of `Count` sums, a power of two, and lane k returns sum k mod Count. At
+ * each step a lane hands over the half that is not its concern, which takes about Count shuffles in
+ * place of 5 Count. It spoils the terms. */
+template <int Count, int Half = Count / 2> __device__ inline double warp_sums(double (&terms)[Count])
+{
+    if constexpr (Half == 0) {
+        for (int distance = Count; distance < warp_size; distance *= 2) {
+            terms[0] += shuffle_xor(terms[0], distance);
+        }
+        return terms[0];
+    } else {
+        const bool upper = (threadIdx.x & Half) != 0;
+#pragma unroll
+        for (int k = 0; k < Half; k++) {
+            const double low = terms[k];
+            const double high = terms[k + Half];
+            terms[k] = (upper ? high : low) + shuffle_xor(upper ? low : high, Half);
+        }
+        return warp_sums<Count, Half / 2>(terms);
+    }
+}
+
 /* A bit for each lane. */
 __device__ inline unsigned vote(bool condition)
 {
@@ -107,6 +129,11 @@ template <int InFlight> __device__ inline void wait_for_copy_groups()
 __device__ inline int64_t atomic_add(int64_t *sum, int64_t term)
 {
     return (int64_t)atomicAdd((unsigned long long *)sum, (unsigned long long)term);
+}
+
+__device__ inline void atomic_add(double *sum, double term)
+{
+    atomicAdd(sum, term);
 }
 
 __device__ inline void atomic_max(int64_t *highest, int64_t value)

@@ -16,7 +16,7 @@
 static const double MOST_BYTES = 1e6;
 
 /* The build tree has the same layout as an installation. */
-static char *case_folder(const char *app)
+char *case_folder(const char *app)
 {
     char *programs = platform_program_folder();
     char *folder = memory_printf("%s/../share/assay/inputs/%s", programs, app);

@@ -1,9 +1,5 @@
-if(NOT TARGET assay_linalg)
-  message(FATAL_ERROR "assay-stencil needs ScaLAPACK. Install it (libscalapack-openmpi-dev), name its "
-                      "libraries in ASSAY_SCALAPACK, or leave stencil out of ASSAY_MINIAPPS.")
-endif()
-
 assay_add_miniapp(stencil
+  SCALAPACK
   SOURCES
     cpu/basics.c cpu/plain.c cpu/stencil_by_planes.c cpu/transfer_by_rows.c gpu/tiling.c
     grid/grid.c grid/layout.c grid/stencils.c grid/transfers.c
@@ -18,4 +14,3 @@ assay_add_miniapp(stencil
     verify/whole_hamiltonian.c verify/whole_multigrid.c verify/whole_stencils.c
   GPU_SOURCES
     gpu/basics.cu gpu/bricks.cu gpu/plain.cu gpu/projectors.cu gpu/tiles.cu gpu/transfers.cu)
-target_link_libraries(assay_stencil PUBLIC assay_linalg)

@@ -6,24 +6,6 @@ namespace {
 
 template <int Words> constexpr int bands_a_thread = 8 / Words;
 
-/* Each lane of a warp has a term of each of 32 sums. Lane k returns sum k. At each step a lane
- * hands over the half that is not its concern, which takes 31 shuffles in place of 160. */
-template <int Half = gpu::warp_size / 2> __device__ double transposed_sum(double *terms)
-{
-    const bool upper = (threadIdx.x & Half) != 0;
-
-#pragma unroll
-    for (int k = 0; k < Half; k++) {
-        const double low = terms[k];
-        const double high = terms[k + Half];
-        terms[k] = (upper ? high : low) + gpu::shuffle_xor(upper ? low : high, Half);
-    }
-    if constexpr (Half > 1) {
-        transposed_sum<Half / 2>(terms);
-    }
-    return terms[0];
-}
-
 /* A warp for each site and group of bands. */
 template <int Words>
 __global__ void project_sites(GPU_PARAMETER Spheres spheres, GPU_PARAMETER Projection call)
@@ -57,7 +39,7 @@ __global__ void project_sites(GPU_PARAMETER Spheres spheres, GPU_PARAMETER Proje
             }
         }
     }
-    const double mine = transposed_sum(sums);
+    const double mine = gpu::warp_sums(sums);
     const Complex sum = {mine, gpu::shuffle_xor(mine, 1)};
     const int band = first_band + lane / (PROJECTORS_A_SITE * Words);
     if (band < call.bands && lane % Words == 0) {
