@@ -13,7 +13,7 @@ endfunction()
 function(add_unit_test name library)
   if(TARGET ${library})
     add_unit_program(${name} ${library})
-    add_test(NAME unit-${name} COMMAND test_${name})
+    add_test(NAME unit-${name} COMMAND test_${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   endif()
 endfunction()
 
@@ -22,6 +22,7 @@ add_unit_test(random assay_common)
 add_unit_test(timing assay_common)
 add_unit_test(doctor assay_limits)
 add_unit_test(schedule assay_nbody)
+add_unit_test(integrals assay_eri)
 add_unit_program(exchange assay_parallel)
 
 # Let Open MPI 4 and 5 start more ranks than there are cores, and run in a container as root.

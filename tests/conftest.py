@@ -133,5 +133,10 @@ def sparse(request, tmp_path, limits_cache):
 
 
 @pytest.fixture
+def eri(request, tmp_path, limits_cache):
+    return Program("eri", tmp_path, limits_cache, backend_of(request))
+
+
+@pytest.fixture
 def limits(request, tmp_path):
     return Program("limits", tmp_path, tmp_path / "cache", backend_of(request))

@@ -22,10 +22,13 @@ Label units_si(double value, const char *unit)
     for (; fabs(value) >= 999.5 && prefix < last; prefix++) {
         value /= 1000;
     }
-    for (; value != 0 && fabs(value) < 0.9995 && prefix > 0; prefix--) {
+    /* Nor in thousandths of a thing a second. */
+    const int first = strchr(unit, '/') != NULL ? 3 : 0;
+    for (; value != 0 && fabs(value) < 0.9995 && prefix > first; prefix--) {
         value *= 1000;
     }
-    const int decimals = (fabs(value) < 9.995) + (fabs(value) < 99.95);
+    const double size = value != 0 ? fabs(value) : 1;
+    const int decimals = (size < 0.09995) + (size < 0.9995) + (size < 9.995) + (size < 99.95);
     snprintf(label.text, sizeof label.text, "%.*f %s%s", decimals, value, prefixes[prefix], unit);
     return label;
 }

@@ -30,9 +30,10 @@ static void multiply(Device *device, double alpha, MatrixForm form, Matrix a, Ma
     const int stride[] = {(int)a.stride, (int)b.stride, (int)c.stride};
 
     (void)device;
-    (c.words == 2 ? zgemm_ : dgemm_)(form == ADJOINT ? "C" : "N", form == SECOND_ADJOINT ? "C" : "N", &size[0], &size[1], &size[2],
-                                     (double[]){alpha, 0}, a.data, &stride[0], b.data, &stride[1],
-                                     (double[]){beta, 0}, c.data, &stride[2], 1, 1);
+    (c.words == 2 ? zgemm_ : dgemm_)(form == ADJOINT ? "C" : "N",
+                                     form == SECOND_ADJOINT ? "C" : "N", &size[0], &size[1],
+                                     &size[2], (double[]){alpha, 0}, a.data, &stride[0], b.data,
+                                     &stride[1], (double[]){beta, 0}, c.data, &stride[2], 1, 1);
 }
 
 static double absolute_sum(Device *device, const double *x, int count)

@@ -82,11 +82,13 @@ static void multiply(Device *device, double alpha, MatrixForm form, Matrix a, Ma
 
     check_blas(device,
                c.words == 2
-                   ? cublasZgemm(blas, operation, second, (int)c.rows, (int)c.columns, depth, &(cuDoubleComplex){alpha, 0}, (void *)a.data,
-                                 (int)a.stride, (void *)b.data, (int)b.stride,
-                                 &(cuDoubleComplex){beta, 0}, (void *)c.data, (int)c.stride)
-                   : cublasDgemm(blas, operation, second, (int)c.rows, (int)c.columns, depth, &alpha, a.data, (int)a.stride, b.data, (int)b.stride,
-                                 &beta, c.data, (int)c.stride),
+                   ? cublasZgemm(blas, operation, second, (int)c.rows, (int)c.columns, depth,
+                                 &(cuDoubleComplex){alpha, 0}, (void *)a.data, (int)a.stride,
+                                 (void *)b.data, (int)b.stride, &(cuDoubleComplex){beta, 0},
+                                 (void *)c.data, (int)c.stride)
+                   : cublasDgemm(blas, operation, second, (int)c.rows, (int)c.columns, depth,
+                                 &alpha, a.data, (int)a.stride, b.data, (int)b.stride, &beta,
+                                 c.data, (int)c.stride),
                "gemm");
 }
 

@@ -15,6 +15,13 @@ namespace gpu {
 constexpr int warp_size = 32;
 constexpr unsigned whole_warp = 0xffffffffU;
 
+/* The most blocks on a multiprocessor that a kernel's launch bounds may ask for. */
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+constexpr int most_blocks = 32;
+#else
+constexpr int most_blocks = 16;
+#endif
+
 /* ---- In kernels */
 
 __device__ inline int64_t thread_in_grid()
@@ -53,10 +60,11 @@ template <class T> __device__ inline T warp_sum(T value)
     return value;
 }
 
-/* Each lane has a term of each of `Count` sums, a power of two, and lane k returns sum k mod Count. At
- * each step a lane hands over the half that is not its concern, which takes about Count shuffles in
- * place of 5 Count. It spoils the terms. */
-template <int Count, int Half = Count / 2> __device__ inline double warp_sums(double (&terms)[Count])
+/* Each lane has a term of each of `Count` sums, a power of two, and lane k returns sum k mod Count.
+ * At each step a lane hands over the half that is not its concern, which takes about Count shuffles
+ * in place of 5 Count. It spoils the terms. */
+template <int Count, int Half = Count / 2>
+__device__ inline double warp_sums(double (&terms)[Count])
 {
     if constexpr (Half == 0) {
         for (int distance = Count; distance < warp_size; distance *= 2) {

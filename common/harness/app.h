@@ -105,8 +105,8 @@ typedef struct {
     const char *default_case;
     const char *file_option; /* the option that a FILE argument sets; NULL if there is none */
     const char *file_task;   /* and the task that it implies; NULL for the default */
-    /* An option that makes the problem the user's own: with it, the default case is not read. */
-    const char *own_problem_option;
+    /* Options that make the problem the user's own: with one, the default case is not read. */
+    const char *own_problem_options[2];
     const Option *options;
     size_t settings_size;
     size_t state_size;

@@ -188,7 +188,12 @@ static const char *starting_point(const App *app, const Arguments *arguments)
     if (value_given(arguments, app->file_option) != NULL) {
         return value_given(arguments, app->file_option);
     }
-    return value_given(arguments, app->own_problem_option) != NULL ? NULL : app->default_case;
+    for (int k = 0; k < COUNT_OF(app->own_problem_options); k++) {
+        if (value_given(arguments, app->own_problem_options[k]) != NULL) {
+            return NULL;
+        }
+    }
+    return app->default_case;
 }
 
 static Status apply(Request *request, const Arguments *arguments)

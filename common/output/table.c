@@ -196,14 +196,20 @@ static void print_phase(const json_t *phase, double run_seconds)
 {
     const char *name = json_text_at(phase, "name");
     const double fraction = json_number_at(phase, "fraction");
+    const double share = json_number_at(phase, "seconds") / run_seconds;
     int indent = 2;
 
     for (; strchr(name, '/') != NULL; indent += 2) {
         name = strchr(name, '/') + 1;
     }
-    printf("  %*s%-*s %10s %5.0f%% %8.0f", indent, "", NAME_WIDTH - indent, name,
-           si_at(phase, "seconds", "s").text, 100 * json_number_at(phase, "seconds") / run_seconds,
-           json_number_at(phase, "calls"));
+    printf("  %*s%-*s %10s ", indent, "", NAME_WIDTH - indent, name,
+           si_at(phase, "seconds", "s").text);
+    /* A phase that is so much longer than the run was outside it. */
+    if (share < 1.5) {
+        printf("%5.0f%% %8.0f", 100 * share, json_number_at(phase, "calls"));
+    } else {
+        printf("%6s %8.0f", "-", json_number_at(phase, "calls"));
+    }
     if (isfinite(json_number_at(phase, "rate"))) {
         printf(" %13s", si_at(phase, "rate", json_text_at(phase, "unit")).text);
     }

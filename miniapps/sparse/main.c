@@ -62,7 +62,7 @@ int main(int argc, char **argv)
         .default_case = "small",
         .file_option = "perf",
         .file_task = "multiply",
-        .own_problem_option = "hamiltonian",
+        .own_problem_options = {"hamiltonian"},
         .options = options,
         .settings_size = sizeof(SparseSettings),
         .state_size = sizeof(Problem),

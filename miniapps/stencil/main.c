@@ -103,7 +103,7 @@ int main(int argc, char **argv)
                  "mode. Atomic units.",
         .default_case = "small",
         .file_option = "cube",
-        .own_problem_option = "cell",
+        .own_problem_options = {"cell"},
         .options = options,
         .settings_size = sizeof(StencilSettings),
         .state_size = sizeof(Problem),

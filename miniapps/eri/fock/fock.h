@@ -1,0 +1,48 @@
+/* The Coulomb and exchange matrices of a density, in the user's functions:
+ *
+ *     J_ab = sum (ab|cd) D_cd        K_ac = sum (ab|cd) D_bd
+ *
+ * Every rank holds the matrices, and sums over its share of the bras. */
+#pragma once
+
+#include "gpu/dense.h"
+#include "integrals/basis.h"
+#include "kernels.h"
+#include "parallel/exchange.h"
+#include "timing/phases.h"
+
+typedef struct {
+    const Exchange *exchange;
+    const Kernels *kernels;
+    const Basis *basis;
+    double screen;
+
+    /* The rest is set by fock_create(). */
+    PairList list[KINDS];
+    ClassBuild build;
+    Matrix expansion;                         /* the user's functions in the working ones */
+    Matrix half;                              /* for changing basis */
+    Matrix density, coulomb, exchange_matrix; /* in the working functions */
+    Channel *channel;
+    DeviceEvent *event[CLASSES + 1];
+
+    /* Of the latest build, on this rank. */
+    Tally tally[CLASSES];
+
+} Fock;
+
+/* The first four members must be set. `roots` is in host memory. */
+Status fock_create(Fock *fock, const RootTables *roots);
+void fock_destroy(Fock *fock);
+
+/* Timed in `phases`, if they are given. Collective. */
+Status fock_build(Fock *fock, Phases *phases, Matrix density, Matrix coulomb, Matrix exchange);
+
+/* out = T^T in T, from the working functions to the user's. */
+void fock_to_user(const Fock *fock, Matrix in, Matrix out);
+
+/* Zeroed device memory, which lasts as long as the device. */
+Matrix new_matrix(Device *device, int64_t rows, int64_t columns);
+
+/* Such as "(dp|ps)". */
+const char *class_name(int index);

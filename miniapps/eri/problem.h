@@ -1,0 +1,35 @@
+/* The options, and the molecule that they describe. */
+#pragma once
+
+#include "harness/app.h"
+#include "scf/scf.h"
+
+typedef enum { DENSITY_SCF, DENSITY_INVERSE_OVERLAP } DensityKind;
+typedef enum { MATRICES_AUTO, MATRICES_DEVICE, MATRICES_SCALAPACK } MatrixWish;
+
+typedef struct {
+    char *input;
+    int64_t waters, glycines;
+    char *basis;
+    int64_t charge;
+    int d_shells, f_shells; /* each a ShellForm */
+    double screen;
+    double tolerance;
+    int density;
+    int64_t max_iterations;
+    int matrices;
+} EriSettings;
+
+typedef struct {
+    Molecule molecule;
+    Basis basis;
+    RootTables roots;
+    Scf scf;
+    double scf_seconds;
+} Problem;
+
+extern const Workload task_fock;
+extern const Variant eri_variants[];
+
+/* Every rank reads the input. Collective. */
+Status problem_plan(Job *job, Plan *plan);

@@ -1,0 +1,65 @@
+/* Restricted Hartree-Fock, with Pulay's DIIS. Matrices are on the device. Collective; a status
+ * other than STATUS_CANNOT_RUN comes on all ranks. */
+#pragma once
+
+#include "fock/fock.h"
+#include "linalg/solver.h"
+#include "timing/progress.h"
+
+enum { DIIS_DEPTH = 10 };
+
+/* About how many square matrices an SCF holds, with those of its Fock builds and of the library. */
+enum { SCF_MATRICES = 2 * DIIS_DEPTH + 22 };
+
+typedef struct {
+    Matrix focks, errors; /* the latest, each as one column */
+    Matrix numbers;       /* room for a column of coefficients */
+    int count;
+    double overlap[DIIS_DEPTH][DIIS_DEPTH];
+} Diis;
+
+typedef struct {
+    Fock fock;
+    const Atom *atoms;
+    int atom_count;
+    int electrons;
+    double smearing; /* in hartree; with it, levels that are equal are equally filled */
+    bool distributed;
+
+    /* The rest is set by scf_create(). */
+    MatrixSolver *solver;
+    Matrix core, coulomb, exchange; /* side by side in memory */
+    Matrix density;
+    Matrix orthogonal; /* X, with X^T S X = 1, of as many columns as are independent */
+    Matrix work[3];
+    Diis diis;
+    double least_overlap;
+    double *levels; /* in host memory */
+    double error;   /* the norm of F D S - S D F, in the orthogonal basis */
+    int iterations;
+    double fock_seconds;
+} Scf;
+
+/* The members before `solver`, and the first four of `fock`, must be set. */
+Status scf_create(Scf *scf, const RootTables *roots);
+void scf_destroy(Scf *scf);
+
+/* From `density`, which is zero at first. It stops at the tolerance, or after `most` builds;
+ * `error` tells which. */
+Status scf_iterate(Scf *scf, double tolerance, int most, Progress *progress);
+
+/* Tr(D H), Tr(D J) and Tr(D K). */
+Status scf_traces(const Scf *scf, double traces[3]);
+
+/* Sets the density to the sum of those of the neutral, spherical atoms. */
+Status guess_from_atoms(Scf *scf, const Molecule *molecule, const RootTables *roots);
+
+/* Stores a Fock matrix and its error, and replaces the first by the best mixture so far. Returns
+ * the error's norm. */
+double diis_extrapolate(Diis *diis, const Exchange *exchange, Matrix fock, Matrix error);
+
+/* So many matrices that lie side by side, each as one column. */
+static inline Matrix as_columns(Matrix first, int count)
+{
+    return matrix_at(first.data, first.rows * first.columns, count, 1);
+}

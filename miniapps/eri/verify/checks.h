@@ -1,0 +1,19 @@
+/* Verification of the J and K that an SCF holds, for its density. Collective. */
+#pragma once
+
+#include "scf/scf.h"
+#include "verify/report.h"
+
+/* An element of J or K over working functions, by McMurchie and Davidson's method and with no
+ * screening but of products that have decayed. This rank's share of it. */
+double coulomb_element(const Team *team, const Basis *basis, const double *density,
+                       const Shell *const shell[2], const int component[2]);
+double exchange_element(const Team *team, const Basis *basis, const double *density,
+                        const Shell *const shell[2], const int component[2]);
+
+/* One element of each, for every kind of pair. It must come first: the other overwrites what it
+ * reads. */
+Status check_samples(Report *report, const Scf *scf);
+
+/* Every element, through the symmetry of the integrals. It takes one more build. */
+Status check_all_elements(Report *report, Scf *scf);
