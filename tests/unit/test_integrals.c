@@ -105,6 +105,18 @@ static const ShellPair *pair_of(const Pairs *pairs, const Basis *basis, int firs
     return NULL;
 }
 
+/* Beside that of x^l. */
+static double component_norm(int l, int component)
+{
+    static const double moments[] = {1, 1, 3, 15};
+    double square = 1 / moments[l];
+
+    for (int axis = 0; axis < 3; axis++) {
+        square *= moments[power_of(l, component, axis)];
+    }
+    return sqrt(square);
+}
+
 static double integral_of(const json_t *functions)
 {
     Molecule molecule = {0};

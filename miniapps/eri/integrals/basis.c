@@ -34,11 +34,6 @@ static double component_overlap(int l, int first, int second)
     return overlap;
 }
 
-double component_norm(int l, int component)
-{
-    return sqrt(component_overlap(l, component, component));
-}
-
 static void normalise(const Contraction *contraction, Shell *shell)
 {
     const int l = contraction->l;

@@ -38,9 +38,6 @@ void basis_free(Basis *basis);
  * to l. */
 void basis_expansion(const Basis *basis, double *matrix);
 
-/* The norm of a component of a shell. */
-double component_norm(int l, int component);
-
 static inline double square_distance(const double a[3], const double b[3])
 {
     return (a[0] - b[0]) * (a[0] - b[0]) + (a[1] - b[1]) * (a[1] - b[1]) +
