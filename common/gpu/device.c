@@ -138,6 +138,14 @@ Status device_copy_now(Device *device, void *to, const void *from, size_t bytes)
     return device_wait_for_stream(device, STREAM_COMPUTE);
 }
 
+void *device_upload(Device *device, const void *host, int64_t count, size_t size)
+{
+    void *copy = device_allocate(device, MEMORY_DEVICE, (size_t)count * size);
+
+    device_copy_now(device, copy, host, (size_t)count * size);
+    return copy;
+}
+
 void device_fill(Device *device, void *memory, int byte, size_t bytes)
 {
     if (!device->failed && bytes > 0) {

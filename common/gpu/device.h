@@ -60,6 +60,9 @@ void device_copy(Device *device, Stream stream, void *to, const void *from, size
 /* A copy after the queued computation, complete on return. */
 Status device_copy_now(Device *device, void *to, const void *from, size_t bytes);
 
+/* New device memory with a copy of `count` items of the host's, complete on return. */
+void *device_upload(Device *device, const void *host, int64_t count, size_t size);
+
 void device_fill(Device *device, void *memory, int byte, size_t bytes);
 
 /* Wait for one stream, or for all. */

@@ -30,14 +30,6 @@ const char *class_name(int index)
     return names[index];
 }
 
-static void *upload(Device *device, const void *host, int64_t count, size_t size)
-{
-    void *copy = device_allocate(device, MEMORY_DEVICE, (size_t)count * size);
-
-    device_copy_now(device, copy, host, (size_t)count * size);
-    return copy;
-}
-
 Matrix new_matrix(Device *device, int64_t rows, int64_t columns)
 {
     Matrix matrix = matrix_at(NULL, rows, columns, 1);
@@ -51,8 +43,8 @@ static void upload_pairs(Fock *fock, const RootTables *roots)
 {
     Device *device = fock->exchange->device;
     Pairs pairs = pairs_create(fock->basis, roots, fock->screen);
-    const ShellPair *pair = upload(device, pairs.pair, pairs.start[KINDS], sizeof *pair);
-    const PairBound *bound = upload(device, pairs.bound, pairs.start[KINDS], sizeof *bound);
+    const ShellPair *pair = device_upload(device, pairs.pair, pairs.start[KINDS], sizeof *pair);
+    const PairBound *bound = device_upload(device, pairs.bound, pairs.start[KINDS], sizeof *bound);
 
     for (int kind = 0; kind < KINDS; kind++) {
         const int start = pairs.start[kind];
@@ -60,18 +52,20 @@ static void upload_pairs(Fock *fock, const RootTables *roots)
         Quarter *interleaved = pairs_interleave(&pairs, kind, &length);
         fock->list[kind] = (PairList){pair + start,
                                       bound + start,
-                                      upload(device, interleaved, length, sizeof(Quarter)),
+                                      device_upload(device, interleaved, length, sizeof(Quarter)),
                                       pairs.start[kind + 1] - start,
                                       {KIND_MOMENTA[kind][0], KIND_MOMENTA[kind][1]}};
         free(interleaved);
     }
-    fock->build.primitives = upload(device, pairs.primitive, pairs.primitives, sizeof(Primitive));
+    fock->build.primitives =
+        device_upload(device, pairs.primitive, pairs.primitives, sizeof(Primitive));
     fock->build.roots = *roots;
     for (int count = 1; count <= 2 * fock->basis->highest_l + 1; count++) {
         fock->build.roots.near[count] =
-            upload(device, roots->near[count], root_table_length(count), sizeof(Root));
+            device_upload(device, roots->near[count], root_table_length(count), sizeof(Root));
     }
-    fock->build.roots.anchors = upload(device, roots->anchors, FEW_ROOTS * ANCHORS, sizeof(Anchor));
+    fock->build.roots.anchors =
+        device_upload(device, roots->anchors, FEW_ROOTS * ANCHORS, sizeof(Anchor));
     pairs_free(&pairs);
 }
 
@@ -86,15 +80,17 @@ static Status upload_basis(Fock *fock)
     for (const Shell *shell = basis->shell; shell < basis->shell + basis->shells; shell++) {
         start[shell->place + 1] = shell->first + COMPONENTS(shell->l);
     }
-    fock->build.matrices.shell_start = upload(device, start, basis->shells + 1, sizeof *start);
+    fock->build.matrices.shell_start =
+        device_upload(device, start, basis->shells + 1, sizeof *start);
     free(start);
     if (expansion == NULL) {
         return STATUS_CANNOT_RUN;
     }
     basis_expansion(basis, expansion);
-    fock->expansion = matrix_at(
-        upload(device, expansion, (int64_t)basis->working * basis->functions, sizeof *expansion),
-        basis->working, basis->functions, 1);
+    fock->expansion =
+        matrix_at(device_upload(device, expansion, (int64_t)basis->working * basis->functions,
+                                sizeof *expansion),
+                  basis->working, basis->functions, 1);
     free(expansion);
     return device_status(device);
 }

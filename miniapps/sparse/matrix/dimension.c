@@ -45,14 +45,6 @@ Status dimension_finish(Dimension *dimension)
     return STATUS_OK;
 }
 
-static const int *upload(Device *device, const int *host, int64_t count)
-{
-    int *copy = device_allocate(device, MEMORY_DEVICE, (size_t)count * sizeof *copy);
-
-    device_copy_now(device, copy, host, (size_t)count * sizeof *copy);
-    return copy;
-}
-
 void dimension_distribute(Dimension *dimension, Device *device, Format format, const RankGrid *grid)
 {
     const int64_t tiles = divide_up(dimension->count, format.side);
@@ -72,9 +64,10 @@ void dimension_distribute(Dimension *dimension, Device *device, Format format, c
             size_class[block]++;
         }
     }
-    dimension->place_on_device = upload(device, dimension->place, tiles);
-    dimension->on_device = (Sizes){upload(device, dimension->size, padded),
-                                   upload(device, size_class, padded), dimension->classes};
+    dimension->place_on_device = device_upload(device, dimension->place, tiles, sizeof(int));
+    dimension->on_device =
+        (Sizes){device_upload(device, dimension->size, padded, sizeof(int)),
+                device_upload(device, size_class, padded, sizeof(int)), dimension->classes};
     free(size_class);
 }
 

@@ -63,15 +63,6 @@ static Range inputs_of(Line line, int output)
     return (Range){first, last - first + 1};
 }
 
-static void *upload(Device *device, void *host, size_t bytes)
-{
-    void *copy = device_allocate(device, MEMORY_DEVICE, bytes);
-
-    device_copy_now(device, copy, host, bytes);
-    free(host);
-    return copy;
-}
-
 static AxisRule rule_create(Device *device, Line line)
 {
     const size_t outputs = (size_t)line.to->count;
@@ -88,8 +79,12 @@ static AxisRule rule_create(Device *device, Line line)
             weight[output * taps + t] = weight_of(line, output, first[output] + t);
         }
     }
-    return (AxisRule){upload(device, first, outputs * sizeof *first),
-                      upload(device, weight, outputs * taps * sizeof *weight), taps};
+    const AxisRule rule = {device_upload(device, first, line.to->count, sizeof *first),
+                           device_upload(device, weight, (int64_t)outputs * taps, sizeof *weight),
+                           taps};
+    free(first);
+    free(weight);
+    return rule;
 }
 
 static int reach_of(Line line)
