@@ -25,8 +25,10 @@ add_unit_test(schedule assay_nbody)
 add_unit_test(integrals assay_eri)
 add_unit_program(exchange assay_parallel)
 
-# Let Open MPI 4 and 5 start more ranks than there are cores, and run in a container as root.
 set(environment
+  # Lazy binding can crash MPI_Init; see docs/install.md.
+  LD_BIND_NOW=1
+  # Let Open MPI 4 and 5 start more ranks than there are cores, and run in a container as root.
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
   PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
   ASSAY_BIN=${PROJECT_BINARY_DIR}/bin ASSAY_MPIEXEC=${MPIEXEC_EXECUTABLE})

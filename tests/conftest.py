@@ -13,8 +13,10 @@ ROOT = Path(__file__).resolve().parent.parent
 BIN = Path(os.environ.get("ASSAY_BIN", ROOT / "build" / "bin"))
 MPIEXEC = os.environ.get("ASSAY_MPIEXEC", "mpiexec")
 
-# Let Open MPI 4 and 5 start more ranks than there are cores, and run in a container as root.
 LAUNCH_ENVIRONMENT = {
+    # Lazy binding can crash MPI_Init; see docs/install.md.
+    "LD_BIND_NOW": "1",
+    # Let Open MPI 4 and 5 start more ranks than there are cores, and run in a container as root.
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
@@ -91,7 +93,8 @@ def why_no_gpu():
     """None where there is a card, even one that does not work: that must fail, not skip."""
     program = next(BIN.glob("assay-*"))
     command = [program, "tiny", "--dry-run", "--json"]
-    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    environment = {**os.environ, **LAUNCH_ENVIRONMENT}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
     return None if json.loads(done.stdout)["backend"] == "gpu" else "no GPU, or built without CUDA"
 
 
