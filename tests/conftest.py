@@ -22,6 +22,8 @@ LAUNCH_ENVIRONMENT = {
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
     "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    # One node needs no fabric, and Open MPI 5's ofi transport sleeps a second at every start.
+    "OMPI_MCA_btl": "^ofi,openib,uct",
 }
 
 
