@@ -11,11 +11,6 @@
 /* A mixture of unit directions whose squared norm is below this is mostly rounding. */
 static const double NEGLIGIBLE = 1e-8;
 
-static double volume_of(const States *states)
-{
-    return grid_point_volume(&states->hamiltonian.model->grid);
-}
-
 static void find_directions_of(States *states, Batch batch, double *directions)
 {
     const Box *box = &states->hamiltonian.box;
@@ -26,10 +21,10 @@ static void find_directions_of(States *states, Batch batch, double *directions)
     states_precondition(states, batch, states->scratch, directions);
     engine_products(states->engine, box, batch.count, states->scratch, directions, sums);
     for (int k = 0; k < batch.count; k++) {
-        factors[k][0] = sums[k].yy > 0 ? 1 / sqrt(sums[k].yy * volume_of(states)) : 0;
+        factors[k][0] = sums[k].yy > 0 ? 1 / sqrt(sums[k].yy * states_point_volume(states)) : 0;
         factors[k][1] = 0;
         states->residuals[states_global_band(states, batch.first + k)] =
-            sqrt(sums[k].xx * volume_of(states));
+            sqrt(sums[k].xx * states_point_volume(states));
     }
     engine_combine(states->engine, (Combination){box_words(box), batch.count, directions,
                                                  directions, .each = factors[0]});
@@ -109,9 +104,9 @@ static void fill_hamiltonian(States *states, Bands w, Matrix h)
                               matrix_columns(part, batch).data,
                               matrix_columns(applied.mine, batch).data);
         }
-        bands_overlap(&states->algebra, volume_of(states), states->psi, applied, states->count,
-                      matrix_rows(columns, (Range){0, states->count}));
-        bands_overlap(&states->algebra, volume_of(states), w, applied, first,
+        bands_overlap(&states->algebra, states_point_volume(states), states->psi, applied,
+                      states->count, matrix_rows(columns, (Range){0, states->count}));
+        bands_overlap(&states->algebra, states_point_volume(states), w, applied, first,
                       matrix_rows(columns, (Range){states->count, w.count}));
     }
 }

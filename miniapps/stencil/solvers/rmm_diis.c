@@ -29,7 +29,7 @@ static void improve(States *states, Batch batch)
         factors[k][0] = 2 * length;
         factors[k][1] = length * length;
         states->residuals[states_global_band(states, batch.first + k)] =
-            sqrt(sums[k].xx * grid_point_volume(&states->hamiltonian.model->grid));
+            sqrt(sums[k].xx * states_point_volume(states));
     }
     engine_combine(states->engine, (Combination){box_words(box), batch.count, residual, residual,
                                                  change, .each = factors[0]});

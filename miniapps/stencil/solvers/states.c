@@ -13,9 +13,9 @@ static const Box *box_of(const States *states)
     return &states->preconditioner.level[0].mesh.box;
 }
 
-static double volume_of(const States *states)
+double states_point_volume(const States *states)
 {
-    return grid_point_volume(&states->preconditioner.level[0].mesh.grid);
+    return grid_point_volume(&states->hamiltonian.model->grid);
 }
 
 /* Batches of a quarter keep all the memory under three copies of the bands. A small problem is
@@ -163,7 +163,7 @@ void states_measure_residuals(States *states)
                         states->scratch, sums);
         for (int k = 0; k < batch.count; k++) {
             states->residuals[states_global_band(states, batch.first + k)] =
-                sqrt(sums[k].xx * volume_of(states));
+                sqrt(sums[k].xx * states_point_volume(states));
         }
     }
     states_share_residuals(states);

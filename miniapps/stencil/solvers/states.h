@@ -67,6 +67,7 @@ typedef struct {
 /* The batch that begins at a local number. Its count is 0 after the last. */
 Batch states_batch(const States *states, int first);
 int states_global_band(const States *states, int local);
+double states_point_volume(const States *states);
 
 /* out = (H - e S) in, with the batch's energies */
 void states_apply_shifted(const States *states, Batch batch, const double *in, double *out);

@@ -42,8 +42,8 @@ void states_overlap(States *states, Bands left, Bands right, Matrix out)
     const bool same = left.mine.data == right.mine.data;
 
     clear(states->engine, out);
-    bands_overlap(&states->algebra, grid_point_volume(&model->grid), left, right,
-                  same ? 0 : out.rows, out);
+    bands_overlap(&states->algebra, states_point_volume(states), left, right, same ? 0 : out.rows,
+                  out);
     if (model_sites(model) > 0 && (model->projectors.q[0] != 0 || model->projectors.q[1] != 0)) {
         add_projected_overlap(states, left, right, same, out);
     }
@@ -108,8 +108,7 @@ Status states_diagonalise(States *states)
                           states->spare.mine.data + batch.offset);
     }
     clear(engine, h);
-    bands_overlap(&states->algebra, grid_point_volume(&states->hamiltonian.model->grid),
-                  states->psi, states->spare, 0, h);
+    bands_overlap(&states->algebra, states_point_volume(states), states->psi, states->spare, 0, h);
     sum_over_ranks(engine, h);
     const Status status = states_eigen(states, h, states->energies);
     rotate(states, h, false);
