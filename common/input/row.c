@@ -93,3 +93,14 @@ Status row_number(const Lines *lines, const Row *row, int field, double *value)
         lines, "'%.40s' in column %d is not a finite number%s", text, field + 1,
         strchr(text, ',') != NULL ? "; write decimals with a point, and no thousands marks" : "");
 }
+
+int row_count_numeric(const Row *row, const char *leading)
+{
+    int numeric = 0;
+
+    for (int field = 0; field < row->count; field++) {
+        const char *text = row->text[field] + strspn(row->text[field], leading);
+        numeric += row->is_number[field] || isdigit((unsigned char)text[0]);
+    }
+    return numeric;
+}

@@ -76,12 +76,8 @@ static int field_of(const Reader *reader, const Row *row, int k)
 /* A title may hold a number or two; a row with a typing error is still mostly numbers. */
 static bool looks_like_data(const Row *row)
 {
-    int numeric = 0;
+    const int numeric = row_count_numeric(row, "+-.");
 
-    for (int field = 0; field < row->count; field++) {
-        const char *text = row->text[field] + strspn(row->text[field], "+-.");
-        numeric += row->is_number[field] || isdigit((unsigned char)text[0]);
-    }
     return 2 * numeric > row->count || numeric >= COLUMNS;
 }
 
