@@ -13,6 +13,7 @@ dependencies:
   - hdf5=*=mpi_openmpi*
   - openblas=*=openmp*
   - scalapack
+  - fftw
   - libhwloc
   - libxml2-devel # hwloc's pkg-config file asks for it
   - jansson

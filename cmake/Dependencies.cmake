@@ -6,6 +6,10 @@ find_package(LAPACK REQUIRED)
 # Debian's CMake package for ScaLAPACK is broken. For MKL or LibSci, give the libraries as a list.
 find_library(ASSAY_SCALAPACK NAMES scalapack scalapack-openmpi scalapack-mpich
              HINTS ENV SCALAPACK_ROOT ENV CONDA_PREFIX PATH_SUFFIXES lib DOC "ScaLAPACK, with BLACS")
+set(fftw_hints HINTS ENV FFTW_ROOT ENV CONDA_PREFIX PATH_SUFFIXES include lib)
+find_path(ASSAY_FFTW_INCLUDE fftw3.h ${fftw_hints})
+find_library(ASSAY_FFTW fftw3 ${fftw_hints})
+find_library(ASSAY_FFTW_THREADS NAMES fftw3_omp fftw3_threads ${fftw_hints})
 pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.13)
 

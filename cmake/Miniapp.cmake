@@ -4,7 +4,7 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/inputs ${PROJECT_BINARY_DIR}/share/assay/
 
 # Makes bin/assay-NAME from main.c and the library assay_NAME, which tests can link too.
 function(assay_add_miniapp name)
-  cmake_parse_arguments(PARSE_ARGV 1 app SCALAPACK "" "SOURCES;GPU_SOURCES")
+  cmake_parse_arguments(PARSE_ARGV 1 app "SCALAPACK;FFTW" "" "SOURCES;GPU_SOURCES")
   add_library(assay_${name} STATIC ${app_SOURCES})
   if(ASSAY_HAVE_GPU)
     target_sources(assay_${name} PRIVATE ${app_GPU_SOURCES})
@@ -16,6 +16,12 @@ function(assay_add_miniapp name)
                         "libraries in ASSAY_SCALAPACK, or leave ${name} out of ASSAY_MINIAPPS.")
   elseif(app_SCALAPACK)
     target_link_libraries(assay_${name} PUBLIC assay_linalg)
+  endif()
+  if(app_FFTW AND NOT TARGET assay_fourier)
+    message(FATAL_ERROR "assay-${name} needs FFTW 3 with threads. Install it (libfftw3-dev), set "
+                        "FFTW_ROOT, or leave ${name} out of ASSAY_MINIAPPS.")
+  elseif(app_FFTW)
+    target_link_libraries(assay_${name} PUBLIC assay_fourier)
   endif()
 
   add_executable(assay-${name} main.c)

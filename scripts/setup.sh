@@ -26,6 +26,7 @@ missing_packages() {
     has_parallel_hdf5 || echo libhdf5-openmpi-dev
     has_blas || echo libopenblas-openmp-dev
     has_scalapack || echo libscalapack-openmpi-dev
+    has_library fftw3 || [ -n "${FFTW_ROOT:-}" ] || echo libfftw3-dev
     has_library hwloc || echo libhwloc-dev
     has_library jansson || echo libjansson-dev
     has_library cmocka || echo libcmocka-dev
@@ -37,7 +38,7 @@ explain_missing() {
     cat >&2 <<END
 
   On a cluster, load modules for a C compiler, CMake, MPI, parallel HDF5, OpenBLAS,
-  ScaLAPACK and CUDA ('module avail' lists them). Without root, and on macOS, conda-forge supplies everything:
+  ScaLAPACK, FFTW and CUDA ('module avail' lists them). Without root, and on macOS, conda-forge supplies everything:
 
       conda env create -f $root/environment.yml
       conda activate assay

@@ -15,7 +15,8 @@ enum { LONGEST_AXIS = 8192, MOST_ATOMS = 10000000, MOST_TITLE_LINES = 16 };
 typedef struct {
     Lines lines;
     Row row;
-    char *rest; /* of the line that numbers are being taken from */
+    double unit; /* of length, in bohr */
+    char *rest;  /* of the line that numbers are being taken from */
 } Reader;
 
 static int64_t point_count(const Cube *cube)
@@ -78,7 +79,6 @@ static Status skip_title(Reader *reader)
 static Status read_axes(Reader *reader, Cube *cube)
 {
     static const char what[] = "an axis's point count and step";
-    double unit = 1;
 
     for (int axis = 0; axis < 3; axis++) {
         double numbers[4];
@@ -90,13 +90,13 @@ static Status read_axes(Reader *reader, Cube *cube)
                 "expected %s: a count above 0, and three numbers; are there two lines of title?",
                 what);
         }
-        if (numbers[0] < 0 && axis > 0 && unit == 1) {
+        if (numbers[0] < 0 && axis > 0 && reader->unit == 1) {
             return FAIL_AT(&reader->lines, "this axis is in angstrom, and the first is in bohr");
         }
-        unit = numbers[0] < 0 ? 1 / BOHR_IN_ANGSTROM : unit;
+        reader->unit = numbers[0] < 0 ? 1 / BOHR_IN_ANGSTROM : reader->unit;
         cube->size[axis] = (int)fabs(numbers[0]);
         for (int k = 0; k < 3; k++) {
-            cube->voxel[axis][k] = numbers[k + 1] * unit;
+            cube->voxel[axis][k] = numbers[k + 1] * reader->unit;
         }
     }
     return STATUS_OK;
@@ -157,25 +157,43 @@ static Status only_one_field(const Reader *reader, double fields)
                                  fields);
 }
 
+static Status read_atoms(Reader *reader, int count, Cube *cube)
+{
+    const double unit = reader->unit;
+
+    for (int room = 0; cube->atom_count < count; cube->atom_count++) {
+        double row[5];
+        TRY(next_row(reader, "the last atom"));
+        TRY(read_header_row(reader, "an atom's number, charge and position", 5, 1000, row));
+        if (cube->atom_count == room) {
+            room = 2 * room + 1;
+            cube->atoms = memory_resize(cube->atoms, (size_t)room, sizeof(CubeAtom));
+        }
+        cube->atoms[cube->atom_count] =
+            (CubeAtom){row[0], row[1], {row[2] * unit, row[3] * unit, row[4] * unit}};
+    }
+    return STATUS_OK;
+}
+
 /* A negative atom count means that the orbitals' count and numbers follow the atoms. */
 static Status read_header(Reader *reader, Cube *cube)
 {
     double first[5] = {0, 0, 0, 0, 1};
-    double ignored[5];
+    double ignored = 0;
 
     TRY(skip_title(reader));
     TRY(read_header_row(reader, "the atom count and origin", reader->row.count > 4 ? 5 : 4,
                         MOST_ATOMS, first));
     TRY(only_one_field(reader, first[4]));
     TRY(read_axes(reader, cube));
-    for (int atom = 0; atom < (int)fabs(first[0]); atom++) {
-        TRY(next_row(reader, "the last atom"));
-        TRY(read_header_row(reader, "an atom's number, charge and position", 5, 1000, ignored));
+    for (int k = 0; k < 3; k++) {
+        cube->origin[k] = first[k + 1] * reader->unit;
     }
+    TRY(read_atoms(reader, (int)fabs(first[0]), cube));
     if (first[0] < 0) {
-        TRY(next_number(reader, "the count of orbitals", &ignored[0]));
-        TRY(only_one_field(reader, ignored[0]));
-        TRY(next_number(reader, "the orbital's number", &ignored[0]));
+        TRY(next_number(reader, "the count of orbitals", &ignored));
+        TRY(only_one_field(reader, ignored));
+        TRY(next_number(reader, "the orbital's number", &ignored));
     }
     return STATUS_OK;
 }
@@ -223,7 +241,7 @@ static Status read_file(Reader *reader, const char *path, bool with_values, Cube
 
 Status cube_read(const Team *team, const char *path, bool with_values, Cube *cube)
 {
-    Reader reader = {0};
+    Reader reader = {.unit = 1};
 
     *cube = (Cube){0};
     const Status status = team->rank == 0 ? read_file(&reader, path, with_values, cube) : STATUS_OK;

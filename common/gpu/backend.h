@@ -5,9 +5,11 @@
 
 typedef struct {
     void (*multiply)(Device *, double alpha, MatrixForm, Matrix a, Matrix b, double beta, Matrix c);
+    void (*gram)(Device *, double alpha, MatrixForm, Matrix a, double beta, Triangle, Matrix c);
     double (*absolute_sum)(Device *, const double *x, int count);
     bool (*eigen)(Device *, Matrix a, double *eigenvalues);
-    bool (*cholesky_solve)(Device *, Matrix a, Matrix b);
+    bool (*cholesky)(Device *, Matrix a);
+    void (*solve_upper)(Device *, Matrix a, Matrix b);
 } DenseOperations;
 
 extern const DenseOperations cpu_dense;
@@ -18,8 +20,8 @@ typedef struct {
     void (*free)(Device *, MemoryKind, void *memory);
     void (*copy)(Device *, Stream, void *to, const void *from, size_t bytes);
     void (*fill)(Device *, void *memory, int byte, size_t bytes);
-    void (*copy_runs)(Device *, void *to, size_t to_pitch, const void *from, size_t from_pitch,
-                      size_t run_bytes, size_t runs);
+    void (*copy_runs)(Device *, Stream, void *to, size_t to_pitch, const void *from,
+                      size_t from_pitch, size_t run_bytes, size_t runs);
     const DenseOperations *dense;
 
     /* NULL in a back end whose work is done when its call returns. */

@@ -60,21 +60,20 @@ static void cpu_fill(Device *device, void *memory, int byte, size_t bytes)
     }
 }
 
-static void cpu_copy_runs(Device *device, void *to, size_t to_pitch, const void *from,
-                          size_t from_pitch, size_t run_bytes, size_t runs)
+static void cpu_copy_runs(Device *device, Stream stream, void *to, size_t to_pitch,
+                          const void *from, size_t from_pitch, size_t run_bytes, size_t runs)
 {
-    (void)device;
+    (void)device, (void)stream;
 #pragma omp parallel for if (run_bytes * runs >= THREADED_BYTES)
     for (size_t run = 0; run < runs; run++) {
         memcpy((char *)to + run * to_pitch, (const char *)from + run * from_pitch, run_bytes);
     }
 }
 
-/* An OpenBLAS built on its own threads ignores OpenMP's count, and would start one for every core.
- */
-static void limit_blas_threads(int threads)
+void device_limit_blas_threads(void)
 {
     typedef void (*SetThreads)(int);
+    const int threads = omp_get_max_threads();
     void *program = dlopen(NULL, RTLD_LAZY);
     const SetThreads set_threads = (SetThreads)dlsym(program, "openblas_set_num_threads");
 
@@ -100,6 +99,5 @@ Device *device_open_cpu(void)
     device->operations = &operations;
     device->backend = BACKEND_CPU;
     device->processors = omp_get_max_threads();
-    limit_blas_threads(device->processors);
     return device;
 }

@@ -14,6 +14,9 @@ typedef void Potrf(const char *triangle, const int *n, double *a, const int *lda
 Gemm dgemm_, zgemm_;
 Trsm dtrsm_, ztrsm_;
 Potrf dpotrf_, zpotrf_;
+void dsyrk_(const char *triangle, const char *form, const int *n, const int *k, const double *alpha,
+            const double *a, const int *lda, const double *beta, double *c, const int *ldc, size_t,
+            size_t);
 double dasum_(const int *n, const double *x, const int *stride);
 void dsyevd_(const char *job, const char *triangle, const int *n, double *a, const int *lda,
              double *values, double *work, const int *work_size, int *integers,
@@ -26,14 +29,25 @@ void zheevd_(const char *job, const char *triangle, const int *n, double *a, con
 static void multiply(Device *device, double alpha, MatrixForm form, Matrix a, Matrix b, double beta,
                      Matrix c)
 {
-    const int size[] = {(int)c.rows, (int)c.columns, (int)(form == ADJOINT ? a.rows : a.columns)};
+    const int size[] = {(int)c.rows, (int)c.columns, (int)(form & ADJOINT ? a.rows : a.columns)};
     const int stride[] = {(int)a.stride, (int)b.stride, (int)c.stride};
 
     (void)device;
-    (c.words == 2 ? zgemm_ : dgemm_)(form == ADJOINT ? "C" : "N",
-                                     form == SECOND_ADJOINT ? "C" : "N", &size[0], &size[1],
-                                     &size[2], (double[]){alpha, 0}, a.data, &stride[0], b.data,
-                                     &stride[1], (double[]){beta, 0}, c.data, &stride[2], 1, 1);
+    (c.words == 2 ? zgemm_ : dgemm_)(form & ADJOINT ? "C" : "N", form & SECOND_ADJOINT ? "C" : "N",
+                                     &size[0], &size[1], &size[2], (double[]){alpha, 0}, a.data,
+                                     &stride[0], b.data, &stride[1], (double[]){beta, 0}, c.data,
+                                     &stride[2], 1, 1);
+}
+
+static void gram(Device *device, double alpha, MatrixForm form, Matrix a, double beta,
+                 Triangle triangle, Matrix c)
+{
+    const int size[] = {(int)c.rows, (int)(form == ADJOINT ? a.rows : a.columns)};
+    const int stride[] = {(int)a.stride, (int)c.stride};
+
+    (void)device;
+    dsyrk_(triangle == TRIANGLE_UPPER ? "U" : "L", form == ADJOINT ? "T" : "N", &size[0], &size[1],
+           &alpha, a.data, &stride[0], &beta, c.data, &stride[1], 1, 1);
 }
 
 static double absolute_sum(Device *device, const double *x, int count)
@@ -70,19 +84,24 @@ static bool eigen(Device *device, Matrix a, double *eigenvalues)
     return info == 0;
 }
 
-static bool cholesky_solve(Device *device, Matrix a, Matrix b)
+static bool cholesky(Device *device, Matrix a)
 {
-    const int size[] = {(int)b.rows, (int)b.columns};
-    const int stride[] = {(int)a.stride, (int)b.stride};
     int info = -1;
 
     (void)device;
-    (a.words == 2 ? zpotrf_ : dpotrf_)("U", &size[0], a.data, &stride[0], &info, 1);
-    if (info == 0) {
-        (a.words == 2 ? ztrsm_ : dtrsm_)("L", "U", "N", "N", &size[0], &size[1], (double[]){1, 0},
-                                         a.data, &stride[0], b.data, &stride[1], 1, 1, 1, 1);
-    }
+    (a.words == 2 ? zpotrf_ : dpotrf_)("U", &(int){(int)a.rows}, a.data, &(int){(int)a.stride},
+                                       &info, 1);
     return info == 0;
 }
 
-const DenseOperations cpu_dense = {multiply, absolute_sum, eigen, cholesky_solve};
+static void solve_upper(Device *device, Matrix a, Matrix b)
+{
+    const int size[] = {(int)b.rows, (int)b.columns};
+    const int stride[] = {(int)a.stride, (int)b.stride};
+
+    (void)device;
+    (a.words == 2 ? ztrsm_ : dtrsm_)("L", "U", "N", "N", &size[0], &size[1], (double[]){1, 0},
+                                     a.data, &stride[0], b.data, &stride[1], 1, 1, 1, 1);
+}
+
+const DenseOperations cpu_dense = {multiply, gram, absolute_sum, eigen, cholesky, solve_upper};

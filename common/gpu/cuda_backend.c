@@ -105,12 +105,12 @@ static void cuda_fill(Device *device, void *memory, int byte, size_t bytes)
           "filling");
 }
 
-static void cuda_copy_runs(Device *device, void *to, size_t to_pitch, const void *from,
-                           size_t from_pitch, size_t run_bytes, size_t runs)
+static void cuda_copy_runs(Device *device, Stream stream, void *to, size_t to_pitch,
+                           const void *from, size_t from_pitch, size_t run_bytes, size_t runs)
 {
     check(device,
           cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, run_bytes, runs, cudaMemcpyDefault,
-                            stream_of(device, STREAM_COMPUTE)),
+                            stream_of(device, stream)),
           "copying a matrix");
 }
 

@@ -76,9 +76,9 @@ static void multiply(Device *device, double alpha, MatrixForm form, Matrix a, Ma
                      Matrix c)
 {
     cublasHandle_t blas = with_blas(device)->blas;
-    const cublasOperation_t operation = form == ADJOINT ? CUBLAS_OP_C : CUBLAS_OP_N;
-    const cublasOperation_t second = form == SECOND_ADJOINT ? CUBLAS_OP_C : CUBLAS_OP_N;
-    const int depth = (int)(form == ADJOINT ? a.rows : a.columns);
+    const cublasOperation_t operation = form & ADJOINT ? CUBLAS_OP_C : CUBLAS_OP_N;
+    const cublasOperation_t second = form & SECOND_ADJOINT ? CUBLAS_OP_C : CUBLAS_OP_N;
+    const int depth = (int)(form & ADJOINT ? a.rows : a.columns);
 
     check_blas(device,
                c.words == 2
@@ -90,6 +90,19 @@ static void multiply(Device *device, double alpha, MatrixForm form, Matrix a, Ma
                                  &alpha, a.data, (int)a.stride, b.data, (int)b.stride, &beta,
                                  c.data, (int)c.stride),
                "gemm");
+}
+
+static void gram(Device *device, double alpha, MatrixForm form, Matrix a, double beta,
+                 Triangle triangle, Matrix c)
+{
+    check_blas(
+        device,
+        cublasDsyrk(with_blas(device)->blas,
+                    triangle == TRIANGLE_UPPER ? CUBLAS_FILL_MODE_UPPER : CUBLAS_FILL_MODE_LOWER,
+                    form == ADJOINT ? CUBLAS_OP_T : CUBLAS_OP_N, (int)c.rows,
+                    (int)(form == ADJOINT ? a.rows : a.columns), &alpha, a.data, (int)a.stride,
+                    &beta, c.data, (int)c.stride),
+        "syrk");
 }
 
 static double absolute_sum(Device *device, const double *x, int count)
@@ -185,7 +198,7 @@ static void solve_upper(Device *device, Matrix a, Matrix b)
                "trsm");
 }
 
-static bool cholesky_solve(Device *device, Matrix a, Matrix b)
+static bool cholesky(Device *device, Matrix a)
 {
     const Libraries *with = with_solver(device);
     Workspace space = {0};
@@ -203,8 +216,7 @@ static bool cholesky_solve(Device *device, Matrix a, Matrix b)
                                   type_of(a), a.data, a.stride, type_of(a), space.on_device,
                                   space.device_bytes, space.on_host, space.host_bytes, space.info),
                  "potrf");
-    solve_upper(device, a, b);
     return workspace_return(device, &space);
 }
 
-const DenseOperations cuda_dense = {multiply, absolute_sum, eigen, cholesky_solve};
+const DenseOperations cuda_dense = {multiply, gram, absolute_sum, eigen, cholesky, solve_upper};

@@ -22,14 +22,27 @@ void dense_multiply(Device *device, double alpha, MatrixForm form, Matrix a, Mat
     }
 }
 
+void dense_gram(Device *device, double alpha, MatrixForm form, Matrix a, double beta,
+                Triangle triangle, Matrix c)
+{
+    if (usable(device, a) && usable(device, c) && c.rows > 0) {
+        device->operations->dense->gram(device, alpha, form, a, beta, triangle, c);
+    }
+}
+
 void dense_copy(Device *device, Matrix to, Matrix from)
+{
+    dense_copy_on(device, STREAM_COMPUTE, to, from);
+}
+
+void dense_copy_on(Device *device, Stream stream, Matrix to, Matrix from)
 {
     const size_t element = (size_t)from.words * sizeof(double);
 
     if (!device->failed && from.rows * from.columns > 0) {
-        device->operations->copy_runs(device, to.data, (size_t)to.stride * element, from.data,
-                                      (size_t)from.stride * element, (size_t)from.rows * element,
-                                      (size_t)from.columns);
+        device->operations->copy_runs(device, stream, to.data, (size_t)to.stride * element,
+                                      from.data, (size_t)from.stride * element,
+                                      (size_t)from.rows * element, (size_t)from.columns);
     }
 }
 
@@ -46,8 +59,16 @@ bool dense_eigen(Device *device, Matrix a, double *eigenvalues)
            !device->failed;
 }
 
+bool dense_cholesky(Device *device, Matrix a)
+{
+    return usable(device, a) && device->operations->dense->cholesky(device, a) && !device->failed;
+}
+
 bool dense_cholesky_solve(Device *device, Matrix a, Matrix b)
 {
-    return usable(device, a) && usable(device, b) &&
-           device->operations->dense->cholesky_solve(device, a, b) && !device->failed;
+    if (!usable(device, b) || !dense_cholesky(device, a)) {
+        return false;
+    }
+    device->operations->dense->solve_upper(device, a, b);
+    return !device->failed;
 }

@@ -3,6 +3,10 @@
 
 #include "gpu/device.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* A view of device memory, column by column. A complex element is two doubles. */
 typedef struct {
     double *data;
@@ -29,20 +33,34 @@ static inline Matrix matrix_columns(Matrix whole, Range columns)
                     columns.count, whole.stride, whole.words};
 }
 
+static inline Matrix matrix_part(Matrix whole, Range rows, Range columns)
+{
+    return matrix_rows(matrix_columns(whole, columns), rows);
+}
+
 /* Without the gaps between columns. */
 static inline size_t matrix_bytes(Matrix matrix)
 {
     return (size_t)(matrix.rows * matrix.columns * matrix.words) * sizeof(double);
 }
 
-typedef enum { AS_IT_IS, ADJOINT, SECOND_ADJOINT } MatrixForm;
+/* A bit for each factor. */
+typedef enum { AS_IT_IS, ADJOINT, SECOND_ADJOINT, BOTH_ADJOINT } MatrixForm;
+typedef enum { TRIANGLE_UPPER, TRIANGLE_LOWER } Triangle;
 
-/* C = alpha A B + beta C, or the same with the adjoint of A, or of B.
+/* C = alpha A B + beta C, or the same with the adjoint of A, of B, or of both.
  * With beta = 0, C is not read. */
 void dense_multiply(Device *device, double alpha, MatrixForm form, Matrix a, Matrix b, double beta,
                     Matrix c);
 
+/* One triangle of the real C = alpha A A^T + beta C, or with ADJOINT of A^T A. The other is left
+ * alone. */
+void dense_gram(Device *device, double alpha, MatrixForm form, Matrix a, double beta,
+                Triangle triangle, Matrix c);
+
+/* Between any two of device and host memory. The first is on the compute stream. */
 void dense_copy(Device *device, Matrix to, Matrix from);
+void dense_copy_on(Device *device, Stream stream, Matrix to, Matrix from);
 
 /* Sets the real parts of the diagonal from host memory. Waits. */
 void dense_set_diagonal(Device *device, Matrix a, const double *diagonal);
@@ -53,5 +71,12 @@ void dense_set_diagonal(Device *device, Matrix a, const double *diagonal);
 /* Replaces A by its eigenvectors. The eigenvalues go to host memory, in rising order. */
 bool dense_eigen(Device *device, Matrix a, double *eigenvalues);
 
-/* With A = U^H U, replaces B by U^-1 B and the upper triangle of A by U. */
+/* With A = U^H U, replaces the upper triangle of A by U. */
+bool dense_cholesky(Device *device, Matrix a);
+
+/* That, and then queues the replacement of B by U^-1 B. */
 bool dense_cholesky_solve(Device *device, Matrix a, Matrix b);
+
+#ifdef __cplusplus
+}
+#endif

@@ -155,8 +155,10 @@ void device_fill(Device *device, void *memory, int byte, size_t bytes)
 
 Status device_wait(Device *device)
 {
-    TRY(device_wait_for_stream(device, STREAM_COMPUTE));
-    return device_wait_for_stream(device, STREAM_TRANSFER);
+    for (Stream stream = 0; stream < STREAM_COUNT; stream++) {
+        TRY(device_wait_for_stream(device, stream));
+    }
+    return STATUS_OK;
 }
 
 DeviceEvent *device_event_create(Device *device, bool timed)

@@ -16,7 +16,9 @@ extern "C" {
 #endif
 
 typedef enum { BACKEND_CPU, BACKEND_GPU } Backend;
-typedef enum { STREAM_COMPUTE, STREAM_TRANSFER, STREAM_COUNT } Stream;
+
+/* Copies on the last two streams can cross the link in both directions at once. */
+typedef enum { STREAM_COMPUTE, STREAM_TRANSFER, STREAM_DOWNLOAD, STREAM_COUNT } Stream;
 
 /* Pinned memory is host memory that a GPU copies at full speed and in the background. Pooled
  * memory is device memory that is taken and given back in the order of the compute stream, with no
@@ -30,6 +32,10 @@ typedef struct Device Device;
 typedef struct DeviceEvent DeviceEvent;
 
 const char *backend_name(Backend backend);
+
+/* An OpenBLAS built on its own threads ignores OpenMP's count, and would start one for every core.
+ */
+void device_limit_blas_threads(void);
 
 Device *device_open_cpu(void);
 Status device_open_gpu(int index, Device **device);

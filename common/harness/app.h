@@ -82,6 +82,10 @@ typedef struct {
     /* The timed part. Counts the work of all ranks. */
     Status (*run)(Job *, double *work);
 
+    /* May be NULL. A bare library at the same job, or at the part of it that is worth `work`. It is
+     * timed like `run`, before it, and gives the values baseline_rate and baseline_ratio. */
+    Status (*baseline)(Job *, double *work);
+
     /* One number from this rank's output, which every repetition must reproduce. */
     Status (*checksum)(Job *, double *sum);
     double checksum_tolerance; /* relative */

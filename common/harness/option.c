@@ -277,3 +277,34 @@ json_t *settings_identity(const Settings *settings)
     }
     return identity;
 }
+
+Status list_for_axes(const char *name, NumberList *list, bool whole_numbers)
+{
+    if (list->count == 1) {
+        *list = (NumberList){3, {list->value[0], list->value[0], list->value[0]}};
+    }
+    if (list->count != 3) {
+        return FAIL(STATUS_BAD_INPUT, "%s needs three numbers, such as a,b,c, or one for all axes",
+                    name);
+    }
+    for (int c = 0; c < 3 && whole_numbers; c++) {
+        if (list->value[c] != floor(list->value[c])) {
+            return FAIL(STATUS_BAD_INPUT, "%s needs whole numbers, not %g", name, list->value[c]);
+        }
+    }
+    return STATUS_OK;
+}
+
+Status list_as_cell(NumberList *list, double cell[3][3])
+{
+    if (list->count != 9 && list_for_axes("cell", list, false) != STATUS_OK) {
+        return FAIL(STATUS_BAD_INPUT,
+                    "give --cell three lengths in bohr, or nine numbers for its three vectors");
+    }
+    for (int k = 0; k < 9; k++) {
+        cell[k / 3][k % 3] = list->count == 9 ? list->value[k]
+                             : k % 4 == 0     ? list->value[k / 3]
+                                              : 0;
+    }
+    return STATUS_OK;
+}

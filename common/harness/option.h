@@ -69,3 +69,9 @@ json_t *settings_to_json(const Settings *settings, const char *task, bool proble
 /* What a case's hash covers: the problem keys that its file states, and any others that are not at
  * their default. So a key added in a later release leaves old hashes as they are. */
 json_t *settings_identity(const Settings *settings);
+
+/* Makes a list three long: one number stands for all axes. */
+Status list_for_axes(const char *name, NumberList *list, bool whole_numbers);
+
+/* From three lengths, or three vectors. */
+Status list_as_cell(NumberList *list, double cell[3][3]);

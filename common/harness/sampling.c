@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "timing/energy.h"
+#include "timing/statistics.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -25,8 +26,8 @@ Status job_corrupt(const Job *job, double *element)
     return device_copy_now(job->device, element, &value, sizeof value);
 }
 
-static Status repeat_once(Job *job, const Workload *workload, bool timed, double *seconds,
-                          double *work)
+static Status repeat_once(Job *job, const Workload *workload, Status (*run)(Job *, double *),
+                          bool timed, double *seconds, double *work)
 {
     TRY(workload->reset(job));
     TRY(device_wait(job->device));
@@ -36,13 +37,41 @@ static Status repeat_once(Job *job, const Workload *workload, bool timed, double
     }
 
     const double start = wall_seconds();
-    TRY(workload->run(job, work));
+    TRY(run(job, work));
     TRY(device_wait(job->device));
     *seconds = wall_seconds() - start;
 
     if (timed) {
         phases_stop_sample(job->phases);
     }
+    return STATUS_OK;
+}
+
+/* The work over the median time of the slowest rank. */
+static double rate_of(const Job *job, const double *seconds, double work)
+{
+    const int repeat = (int)job->common->repeat;
+    double *slowest = memory_small((size_t)repeat, sizeof *slowest);
+
+    for (int k = 0; k < repeat; k++) {
+        slowest[k] = team_largest(job->team, seconds[k]);
+    }
+    const double median = statistics_estimate(slowest, repeat).median;
+    free(slowest);
+    return work / median;
+}
+
+static Status time_baseline(Samples *samples, Job *job, const Workload *workload)
+{
+    double work = 0;
+
+    progress_stage(&job->progress, "timing the bare library");
+    for (int k = -(int)larger(job->common->warmup, 1); k < job->common->repeat; k++) {
+        TRY(repeat_once(job, workload, workload->baseline, false, &samples->seconds[larger(k, 0)],
+                        &work));
+    }
+    report_value(&job->report, "baseline_rate", rate_of(job, samples->seconds, work));
+    report_unit(&job->report, "baseline_rate", workload->unit);
     return STATUS_OK;
 }
 
@@ -67,19 +96,27 @@ static Status repeat_all(Samples *samples, Job *job, const Workload *workload,
         .rapl_folder = job->team->node_rank == 0 ? RAPL_FOLDER : NULL,
     };
 
+    if (workload->baseline != NULL) {
+        TRY(time_baseline(samples, job, workload));
+    }
     for (int k = 0; k < job->common->warmup; k++) {
         progress_stage(&job->progress, "warm-up %d of %d", k + 1, (int)job->common->warmup);
-        TRY(repeat_once(job, workload, false, &samples->seconds[0], &samples->work));
+        TRY(repeat_once(job, workload, workload->run, false, &samples->seconds[0], &samples->work));
     }
     energy_start(&meter, wall_seconds());
     for (int k = 0; k < repeat; k++) {
         progress_stage(&job->progress, "repetition %d of %d", k + 1, repeat);
-        TRY(repeat_once(job, workload, true, &samples->seconds[k], &samples->work));
+        TRY(repeat_once(job, workload, workload->run, true, &samples->seconds[k], &samples->work));
         watch_gpu(&samples->gpu, monitor, k == 0);
         energy_poll(&meter, wall_seconds());
         TRY(workload->checksum(job, &samples->checksums[k]));
     }
     samples->energy = energy_stop(&meter, wall_seconds(), job->team, repeat);
+    if (workload->baseline != NULL) {
+        report_value(&job->report, "baseline_ratio",
+                     rate_of(job, samples->seconds, samples->work) /
+                         json_number_at(job->report.values, "baseline_rate"));
+    }
     return STATUS_OK;
 }
 

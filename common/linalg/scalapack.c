@@ -1,17 +1,13 @@
 #include "linalg/scalapack.h"
 
 #include "base/memory.h"
+#include "linalg/blacs.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* ScaLAPACK has no C header. Strings' lengths come last. */
-int Csys2blacs_handle(MPI_Comm);
-void Cfree_blacs_system_handle(int handle);
-void Cblacs_gridinit(int *context, const char *order, int rows, int columns);
-void Cblacs_gridinfo(int context, int *rows, int *columns, int *row, int *column);
-void Cblacs_gridexit(int context);
+/* Strings' lengths come last. */
 int numroc_(const int *count, const int *block, const int *process, const int *first,
             const int *processes);
 

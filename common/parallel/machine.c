@@ -49,6 +49,7 @@ static void count_sharers(Machine *machine)
 
 static Status open_device(Machine *machine)
 {
+    device_limit_blas_threads();
     if (machine->backend == BACKEND_GPU) {
         return device_open_gpu(machine->gpu.index, &machine->device);
     }

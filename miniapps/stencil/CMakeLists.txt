@@ -3,7 +3,7 @@ assay_add_miniapp(stencil
   SOURCES
     cpu/basics.c cpu/plain.c cpu/stencil_by_planes.c cpu/transfer_by_rows.c gpu/tiling.c
     grid/grid.c grid/layout.c grid/stencils.c grid/transfers.c
-    model/fields.c model/model.c model/structures.c model/wells.c model/wells_read.c
+    model/fields.c model/model.c model/structures.c model/wells.c
     solvers/bands.c solvers/barrier.c solvers/davidson.c solvers/engine.c solvers/halo.c solvers/hamiltonian.c
     solvers/levels.c solvers/lowest_states.c solvers/multigrid.c solvers/operators.c
     solvers/poisson.c solvers/rmm_diis.c solvers/scf.c solvers/spheres.c solvers/states.c

@@ -26,7 +26,7 @@ static const Option options[] = {
      .help = "the frequencies of a trap in the middle of the cell"},
     {"structure", OPTION_CHOICE, KEY_PROBLEM, AT(structure), "none", .choices = "none|lattice|tube",
      .help = "generated wells with projectors; either of the two above replaces it"},
-    {"atoms", OPTION_INTEGER, KEY_PROBLEM, AT(atoms), "8", 1, MOST_WELLS,
+    {"atoms", OPTION_INTEGER, KEY_PROBLEM, AT(atoms), "8", 1, MOST_GAUSSIANS,
      .help = "wells in that structure"},
     {"projectors", OPTION_LIST, KEY_PROBLEM, AT(projectors), NULL, -1e6, 1e6, .tasks = WITH_BANDS,
      .help = "sigma,cutoff,D0,D1,Q0,Q1: four on each well; a cutoff of 0 gives none"},

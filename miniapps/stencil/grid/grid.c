@@ -23,22 +23,9 @@ double grid_spacing(const Grid *grid, int axis)
     return hypot(hypot(vector[0], vector[1]), vector[2]) / grid->size[axis];
 }
 
-static double cofactor(const Grid *grid, int row, int column)
-{
-    const double *a = grid->cell[(row + 1) % 3];
-    const double *b = grid->cell[(row + 2) % 3];
-    return a[(column + 1) % 3] * b[(column + 2) % 3] - a[(column + 2) % 3] * b[(column + 1) % 3];
-}
-
-static double determinant(const Grid *grid)
-{
-    const double *a = grid->cell[0];
-    return a[0] * cofactor(grid, 0, 0) + a[1] * cofactor(grid, 0, 1) + a[2] * cofactor(grid, 0, 2);
-}
-
 double grid_point_volume(const Grid *grid)
 {
-    return fabs(determinant(grid)) / (double)grid_points(grid);
+    return cell_volume(grid->cell) / (double)grid_points(grid);
 }
 
 bool grid_all_periodic(const Grid *grid)
@@ -50,13 +37,6 @@ bool grid_divisible_by(const Grid *grid, int factor)
 {
     return grid->size[0] % factor == 0 && grid->size[1] % factor == 0 &&
            grid->size[2] % factor == 0;
-}
-
-void grid_dual(const Grid *grid, double dual[3][3])
-{
-    for (int k = 0; k < 9; k++) {
-        dual[k / 3][k % 3] = cofactor(grid, k / 3, k % 3) / determinant(grid);
-    }
 }
 
 Grid grid_real(const Grid *grid)

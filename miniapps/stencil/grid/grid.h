@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/status.h"
+#include "cube/cell.h"
 #include "grid/box.h"
 
 enum { LONGEST_AXIS = 16384, MOST_PARTS = 256 };
@@ -23,9 +24,6 @@ double grid_spacing(const Grid *grid, int axis);
 double grid_point_volume(const Grid *grid);
 bool grid_all_periodic(const Grid *grid);
 bool grid_divisible_by(const Grid *grid, int factor);
-
-/* Row c of `dual` dotted with a position gives its fraction of lattice vector c. */
-void grid_dual(const Grid *grid, double dual[3][3]);
 
 /* The same cell, for real fields. */
 Grid grid_real(const Grid *grid);

@@ -71,7 +71,7 @@ Directions grid_directions(const Grid *grid)
     Superbase base = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {-1, -1, -1}}};
     Directions directions = {0};
 
-    grid_dual(grid, base.metric);
+    cell_dual(grid->cell, base.metric);
     for (int c = 0; c < 3; c++) {
         for (int v = 0; v < 3; v++) {
             base.metric[c][v] *= grid->size[c];

@@ -83,7 +83,7 @@ Wells wells_generate(Structure structure, int count, const Grid *grid, uint64_t 
     for (int k = 0; k < count; k++) {
         const Uniforms random = random_uniforms(seed, (uint64_t)k, 0);
         Well *well = &wells.list[k];
-        well->amplitude = -3 - 0.5 * random.value[3];
+        well->strength = -3 - 0.5 * random.value[3];
         well->sigma = 0.8;
         for (int c = 0; c < 3; c++) {
             well->centre[c] +=

@@ -48,7 +48,7 @@ void visit_nearby(const Grid *grid, const Box *box, const double centre[3], doub
     int count[3];
     double dual[3][3];
 
-    grid_dual(grid, dual);
+    cell_dual(grid->cell, dual);
     for (int c = 0; c < 3; c++) {
         planes[c] = memory_small((size_t)box->axis[c].count, sizeof(Plane));
         count[c] =
@@ -83,7 +83,7 @@ static void paint_well(const Nearby *nearby, void *context)
     const Well *well = painter->well;
 
     painter->field[nearby->point] +=
-        well->amplitude * exp(-nearby->square / (2 * well->sigma * well->sigma));
+        well->strength * exp(-nearby->square / (2 * well->sigma * well->sigma));
 }
 
 void wells_add_to(const Wells *wells, const Grid *grid, const Box *box, double *field)

@@ -2,23 +2,11 @@
 #pragma once
 
 #include "grid/grid.h"
-#include "parallel/team.h"
+#include "input/gaussians.h"
 
-enum { MOST_WELLS = 100000 };
-
-typedef struct {
-    double amplitude;
-    double sigma;
-    double centre[3]; /* fractions of the lattice vectors */
-} Well;
-
-typedef struct {
-    int count;
-    Well *list;
-} Wells;
-
-/* Rows of "amplitude sigma x y z". Collective. */
-Status wells_read(const Team *team, const char *path, Wells *wells);
+/* The strength is the amplitude, and the centre is in fractions of the lattice vectors. */
+typedef Gaussian Well;
+typedef Gaussians Wells;
 
 typedef enum { STRUCTURE_NONE, STRUCTURE_LATTICE, STRUCTURE_TUBE } Structure;
 

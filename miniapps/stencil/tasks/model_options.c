@@ -5,27 +5,12 @@
 #include "grid/stencils.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* Of a cell that is given no grid, in bohr: GPAW's usual 0.2 angstrom. */
 static const double USUAL_SPACING = 0.378;
 
-/* One number stands for all three axes. */
-static Status three_of(const char *name, NumberList *list, bool whole)
-{
-    if (list->count == 1) {
-        *list = (NumberList){3, {list->value[0], list->value[0], list->value[0]}};
-    }
-    if (list->count != 3) {
-        return FAIL(STATUS_BAD_INPUT, "%s needs three numbers, such as a,b,c, or one for all axes",
-                    name);
-    }
-    for (int c = 0; c < 3 && whole; c++) {
-        if (list->value[c] != floor(list->value[c])) {
-            return FAIL(STATUS_BAD_INPUT, "%s needs whole numbers, not %g", name, list->value[c]);
-        }
-    }
-    return STATUS_OK;
-}
+static const GaussianKind WELL = {"well", "amplitude", " amplitude amp depth ", .fractional = true};
 
 static Status grid_from_cube(Job *job, Model *model)
 {
@@ -39,6 +24,7 @@ static Status grid_from_cube(Job *job, Model *model)
     }
     const Status status = cube_read(job->team, settings->cube, !job->common->dry_run, &cube);
     model->tabulated = cube.values;
+    free(cube.atoms);
     TRY(status);
     for (int c = 0; c < 3; c++) {
         if (cube.size[c] < 2) {
@@ -55,20 +41,14 @@ static Status grid_from_cube(Job *job, Model *model)
 
 static Status grid_from_options(StencilSettings *settings, Grid *grid)
 {
-    if (settings->cell.count != 9 && three_of("cell", &settings->cell, false) != STATUS_OK) {
-        return FAIL(STATUS_BAD_INPUT,
-                    "give --cell three lengths in bohr, or nine numbers for its three vectors");
-    }
-    for (int k = 0; k < settings->cell.count; k++) {
-        grid->cell[settings->cell.count == 9 ? k / 3 : k][k % 3] = settings->cell.value[k];
-    }
+    TRY(list_as_cell(&settings->cell, grid->cell));
     for (int c = 0; c < 3 && settings->grid.count == 0; c++) {
         grid->size[c] = 1;
         settings->grid.value[c] =
             fmin(4 * ceil(grid_spacing(grid, c) / USUAL_SPACING / 4 + 1e-9), LONGEST_AXIS);
         settings->grid.count = c == 2 ? 3 : 0;
     }
-    TRY(three_of("grid", &settings->grid, true));
+    TRY(list_for_axes("grid", &settings->grid, true));
     for (int c = 0; c < 3; c++) {
         grid->size[c] = (int)settings->grid.value[c];
     }
@@ -97,10 +77,10 @@ static Status check_cell(const Grid *grid)
 
 static Status set_boundaries(StencilSettings *settings, bool with_bands, Grid *grid)
 {
-    TRY(three_of("periodic", &settings->periodic, true));
+    TRY(list_for_axes("periodic", &settings->periodic, true));
     grid->bloch = with_bands && settings->kpoint.count > 0;
     if (grid->bloch) {
-        TRY(three_of("kpoint", &settings->kpoint, false));
+        TRY(list_for_axes("kpoint", &settings->kpoint, false));
     }
     for (int c = 0; c < 3; c++) {
         grid->periodic[c] = settings->periodic.value[c] == 1;
@@ -120,7 +100,7 @@ static Status set_potential(Job *job, Model *model)
 
     model->harmonic = settings->harmonic.count > 0;
     if (model->harmonic) {
-        TRY(three_of("harmonic", &settings->harmonic, false));
+        TRY(list_for_axes("harmonic", &settings->harmonic, false));
         for (int c = 0; c < 3; c++) {
             model->omega[c] = settings->harmonic.value[c];
         }
@@ -132,8 +112,9 @@ static Status set_potential(Job *job, Model *model)
         model->wells = wells_generate((Structure)settings->structure, (int)settings->atoms,
                                       &model->grid, (uint64_t)settings->seed);
     }
-    return settings->wells != NULL ? wells_read(job->team, settings->wells, &model->wells)
-                                   : STATUS_OK;
+    return settings->wells != NULL
+               ? gaussians_read(job->team, settings->wells, &WELL, &model->wells)
+               : STATUS_OK;
 }
 
 static Status set_projectors(StencilSettings *settings, Model *model)

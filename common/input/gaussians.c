@@ -1,4 +1,4 @@
-#include "model/wells.h"
+#include "input/gaussians.h"
 
 #include "base/memory.h"
 #include "input/row.h"
@@ -16,7 +16,8 @@ typedef struct {
     int headings; /* of the header, which may name more columns than the five */
     int width;    /* of the first row */
     int room;
-    Wells *wells;
+    const GaussianKind *kind;
+    Gaussians *gaussians;
 } Reader;
 
 /* "X (frac)" and "sigma/bohr" are headings too. */
@@ -32,11 +33,19 @@ static bool heading_is(const char *heading, const char *names)
     return strstr(names, word) != NULL;
 }
 
-/* A line that names the five columns, or all but one of exactly five, says which is which. */
-static void read_header(Reader *reader, const Row *row)
+static bool names_angstrom(const char *heading)
 {
-    static const char *const names[COLUMNS] = {" amplitude amp depth ", " sigma width ", " x fx ",
-                                               " y fy ", " z fz "};
+    const char *unit = heading + strcspn(heading, "([/_");
+
+    return *unit != '\0' && (heading_is(unit + 1, " a ang angstrom angstroms nm ") ||
+                             strstr(unit, "\u00c5") != NULL);
+}
+
+/* A line that names the five columns, or all but one of exactly five, says which is which. */
+static Status read_header(Reader *reader, const Row *row)
+{
+    const char *const names[COLUMNS] = {reader->kind->headings, " sigma width ", " x fx ", " y fy ",
+                                        " z fz "};
     int column[COLUMNS] = {ABSENT, ABSENT, ABSENT, ABSENT, ABSENT};
     int headings = 0;
     int found = 0;
@@ -59,7 +68,14 @@ static void read_header(Reader *reader, const Row *row)
         for (int k = 0; k < COLUMNS; k++) {
             reader->column[k] = column[k] != ABSENT ? column[k] : unknown;
         }
+        for (int field = 0; field < row->count; field++) {
+            if (names_angstrom(row->text[field])) {
+                return FAIL_AT(&reader->lines, "lengths must be in bohr, and a heading has '%.40s'",
+                               row->text[field]);
+            }
+        }
     }
+    return STATUS_OK;
 }
 
 /* In a row of five, the header's other words, as in "# columns: ...", stood for nothing. */
@@ -81,39 +97,48 @@ static bool looks_like_data(const Row *row)
     return 2 * numeric > row->count || numeric >= COLUMNS;
 }
 
-static Status read_well(Reader *reader, const Row *row)
+static Status read_gaussian(Reader *reader, const Row *row)
 {
     const Lines *lines = &reader->lines;
+    const GaussianKind *kind = reader->kind;
     double value[COLUMNS];
 
     if (row->count != COLUMNS && row->count != reader->headings) {
-        return FAIL_AT(lines, "%d columns, where a well has five: amplitude sigma x y z",
-                       row->count);
+        return FAIL_AT(lines, "%d columns, where a %s has five: %s sigma x y z", row->count,
+                       kind->noun, kind->strength);
     }
-    reader->width = reader->wells->count == 0 ? row->count : reader->width;
+    reader->width = reader->gaussians->count == 0 ? row->count : reader->width;
     if (row->count != reader->width) {
-        return FAIL_AT(lines, "%d columns, where the first well has %d", row->count, reader->width);
+        return FAIL_AT(lines, "%d columns, where the first %s has %d", row->count, kind->noun,
+                       reader->width);
     }
     for (int k = 0; k < COLUMNS; k++) {
         TRY(row_number(lines, row, field_of(reader, row, k), &value[k]));
     }
     if (!(value[1] >= 1e-6 && value[1] <= 1e9 && fabs(value[0]) <= 1e12)) {
-        return FAIL_AT(lines, "sigma must be from 1e-6 to 1e9 bohr, and the amplitude within 1e12");
+        return FAIL_AT(lines, "sigma must be from 1e-6 to 1e9 bohr, and the %s within 1e12",
+                       kind->strength);
     }
-    if (fmax(fmax(fabs(value[2] - 0.5), fabs(value[3] - 0.5)), fabs(value[4] - 0.5)) > 1.5) {
+    const double farthest =
+        fmax(fmax(fabs(value[2] - 0.5), fabs(value[3] - 0.5)), fabs(value[4] - 0.5));
+    if (farthest > 1e6 && !kind->fractional) {
+        return FAIL_AT(lines, "a centre must be within 1e6 bohr of the origin");
+    }
+    if (farthest > 1.5 && kind->fractional) {
         return FAIL_AT(lines,
                        "a centre is in fractions of the cell, from -1 to 2, and not in bohr");
     }
-    if (reader->wells->count == MOST_WELLS) {
-        return FAIL_AT(lines, "there are more wells than the limit of %d", MOST_WELLS);
+    if (reader->gaussians->count == MOST_GAUSSIANS) {
+        return FAIL_AT(lines, "there are more %ss than the limit of %d", kind->noun,
+                       MOST_GAUSSIANS);
     }
-    if (reader->wells->count == reader->room) {
+    if (reader->gaussians->count == reader->room) {
         reader->room = 2 * reader->room + 1;
-        reader->wells->list =
-            memory_resize(reader->wells->list, (size_t)reader->room, sizeof(Well));
+        reader->gaussians->list =
+            memory_resize(reader->gaussians->list, (size_t)reader->room, sizeof(Gaussian));
     }
-    reader->wells->list[reader->wells->count++] =
-        (Well){value[0], value[1], {value[2], value[3], value[4]}};
+    reader->gaussians->list[reader->gaussians->count++] =
+        (Gaussian){value[0], value[1], {value[2], value[3], value[4]}};
     return STATUS_OK;
 }
 
@@ -124,27 +149,29 @@ static Status read_file(Reader *reader, const char *path)
     TRY(lines_open(&reader->lines, path, MOST_BYTES));
     for (char *line = NULL; (line = lines_next(&reader->lines)) != NULL;) {
         row_split(line, &row);
-        if (reader->wells->count == 0 && (row.comment || !looks_like_data(&row))) {
-            read_header(reader, &row);
+        if (reader->gaussians->count == 0 && (row.comment || !looks_like_data(&row))) {
+            TRY(read_header(reader, &row));
         } else if (row.count > 0 && !row.comment) {
-            TRY(read_well(reader, &row));
+            TRY(read_gaussian(reader, &row));
         }
     }
     TRY(reader->lines.status);
-    return reader->wells->count > 0
+    return reader->gaussians->count > 0
                ? STATUS_OK
-               : FAIL(STATUS_BAD_INPUT, "%s has no row of 'amplitude sigma x y z'", path);
+               : FAIL(STATUS_BAD_INPUT, "%s has no row of '%s sigma x y z'", path,
+                      reader->kind->strength);
 }
 
-Status wells_read(const Team *team, const char *path, Wells *wells)
+Status gaussians_read(const Team *team, const char *path, const GaussianKind *kind,
+                      Gaussians *gaussians)
 {
-    Reader reader = {.column = {0, 1, 2, 3, 4}, .wells = wells};
+    Reader reader = {.column = {0, 1, 2, 3, 4}, .kind = kind, .gaussians = gaussians};
     const Status status = team->rank == 0 ? read_file(&reader, path) : STATUS_OK;
 
     lines_close(&reader.lines);
     TRY(team_agree(team, status));
-    team_broadcast(team, &wells->count, sizeof wells->count);
-    wells->list = memory_resize(wells->list, (size_t)wells->count, sizeof(Well));
-    team_broadcast(team, wells->list, (size_t)wells->count * sizeof(Well));
+    team_broadcast(team, &gaussians->count, sizeof gaussians->count);
+    gaussians->list = memory_resize(gaussians->list, (size_t)gaussians->count, sizeof(Gaussian));
+    team_broadcast(team, gaussians->list, (size_t)gaussians->count * sizeof(Gaussian));
     return STATUS_OK;
 }

@@ -1,0 +1,31 @@
+/* A periodic cell: its rows are the lattice vectors, in bohr. */
+#pragma once
+
+#include <math.h>
+
+static inline double vector_dot(const double a[3], const double b[3])
+{
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+
+static inline double vector_length(const double a[3])
+{
+    return sqrt(vector_dot(a, a));
+}
+
+static inline void cell_position(const double cell[3][3], const double fractions[3],
+                                 double position[3])
+{
+    for (int c = 0; c < 3; c++) {
+        position[c] =
+            fractions[0] * cell[0][c] + fractions[1] * cell[1][c] + fractions[2] * cell[2][c];
+    }
+}
+
+double cell_volume(const double cell[3][3]);
+
+/* The rows of `dual` give a point's fractional coordinates: dual[i] . cell[j] = delta_ij. */
+void cell_dual(const double cell[3][3], double dual[3][3]);
+
+/* The least distance between opposite faces. */
+double cell_narrowest_width(const double cell[3][3]);

@@ -1,0 +1,65 @@
+/* Fourier transforms through cuFFT. */
+#include "gpu/cuda_runtime_state.h"
+#include "gpu/fft_backend.h"
+
+#include "base/memory.h"
+
+#include <cufft.h>
+#include <stdlib.h>
+
+static void check(Device *device, cufftResult result, const char *what)
+{
+    if (result != CUFFT_SUCCESS) {
+        device_fail(device, "cuFFT: %s: %s, status %d", what,
+                    result == CUFFT_ALLOC_FAILED ? "out of memory" : "failed", (int)result);
+    }
+}
+
+static void *make_plan(Device *device, const FftShape *shape, FftDirection direction, double *real,
+                       double *spectrum, size_t *workspace_bytes)
+{
+    const Runtime *runtime = cuda_make_current(device);
+    const cufftType type = !shape->real               ? CUFFT_Z2Z
+                           : direction == FFT_FORWARD ? CUFFT_D2Z
+                                                      : CUFFT_Z2D;
+    long long size[3] = {shape->size[0], shape->size[1], shape->size[2]};
+    long long *embedding = shape->real ? NULL : size; /* with none, the strides are not read */
+    cufftHandle *plan = memory_small(1, sizeof *plan);
+
+    (void)real, (void)spectrum;
+    check(device, cufftCreate(plan), "starting");
+    check(device, cufftSetAutoAllocation(*plan, 0), "starting");
+    check(device,
+          cufftMakePlanMany64(*plan, shape->dimensions, size, embedding, shape->batch, 1, embedding,
+                              shape->batch, 1, type, shape->batch, workspace_bytes),
+          "planning");
+    check(device, cufftSetStream(*plan, runtime->streams[STREAM_COMPUTE]), "stream");
+    return plan;
+}
+
+static void run(Device *device, void *native, bool is_real, FftDirection direction, double *real,
+                double *spectrum, void *workspace)
+{
+    const cufftHandle plan = *(cufftHandle *)native;
+    cufftDoubleComplex *numbers = (cufftDoubleComplex *)spectrum;
+    const bool forward = direction == FFT_FORWARD;
+
+    cuda_make_current(device);
+    if (workspace != NULL) {
+        check(device, cufftSetWorkArea(plan, workspace), "workspace");
+    }
+    check(device,
+          !is_real  ? cufftExecZ2Z(plan, numbers, numbers, forward ? CUFFT_FORWARD : CUFFT_INVERSE)
+          : forward ? cufftExecD2Z(plan, real, numbers)
+                    : cufftExecZ2D(plan, numbers, real),
+          "transforming");
+}
+
+static void destroy(Device *device, void *plan)
+{
+    cuda_make_current(device);
+    check(device, cufftDestroy(*(cufftHandle *)plan), "closing");
+    free(plan);
+}
+
+const FftOperations cuda_fft = {make_plan, run, destroy};

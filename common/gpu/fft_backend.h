@@ -1,0 +1,17 @@
+/* What a library supplies to fft.c. Private to this folder. */
+#pragma once
+
+#include "gpu/backend.h"
+#include "gpu/fft.h"
+
+typedef struct {
+    /* Also says how much workspace the plan needs. */
+    void *(*plan)(Device *, const FftShape *, FftDirection, double *real, double *spectrum,
+                  size_t *workspace_bytes);
+    void (*run)(Device *, void *plan, bool is_real, FftDirection, double *real, double *spectrum,
+                void *workspace);
+    void (*destroy)(Device *, void *plan);
+} FftOperations;
+
+extern const FftOperations cpu_fft;
+extern const FftOperations cuda_fft;
