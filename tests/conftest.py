@@ -143,5 +143,15 @@ def eri(request, tmp_path, limits_cache):
 
 
 @pytest.fixture
+def fft(request, tmp_path, limits_cache):
+    return Program("fft", tmp_path, limits_cache, backend_of(request))
+
+
+@pytest.fixture
+def dense(request, tmp_path, limits_cache):
+    return Program("dense", tmp_path, limits_cache, backend_of(request))
+
+
+@pytest.fixture
 def limits(request, tmp_path):
     return Program("limits", tmp_path, tmp_path / "cache", backend_of(request))

@@ -1,0 +1,77 @@
+/* RPA and MP2 on a tensor that is shared out by occupied orbital. */
+#pragma once
+
+#include "correlation/tensor.h"
+#include "settings.h"
+
+typedef struct {
+    double frequency, weight;
+    double trace, log_determinant; /* of Q, and of I + Q */
+} Point;
+
+typedef struct {
+    int count;
+    Point point[MOST_POINTS]; /* from the highest frequency */
+    int64_t depth;            /* columns of B that are scaled at a time */
+    double *gaps;
+    Matrix q[2]; /* several ranks sum one while they form the next */
+    Channel *channel[2];
+    double *diagonal; /* pinned */
+} Rpa;
+
+typedef struct {
+    int group; /* orbitals that are multiplied, and sent, together */
+    double *occupied_energies, *virtual_energies, *weights;
+    double *visitors[2];
+    Channel *out, *in;
+    PairSums *sums;   /* own orbitals x all; a pair is in only one of its two places */
+    PairSums *result; /* the same, pinned */
+    double direct, exchange;
+} Mp2;
+
+typedef struct Correlation {
+    Tensor tensor;
+    bool with_rpa, with_mp2;
+    bool tuned;
+    const EnergyKernels *kernels;
+    const Exchange *exchange;
+    Phases *phases;
+    Range own;
+    Matrix b;        /* auxiliary x (own orbitals x virtuals) */
+    double *scratch; /* a panel of S, or a block of integrals */
+    double *slab;    /* pinned: one orbital of B */
+    Rpa rpa;
+    Mp2 mp2;
+} Correlation;
+
+static inline int64_t slab_elements(const Tensor *tensor)
+{
+    return (int64_t)tensor->auxiliary * tensor->virtuals;
+}
+
+/* What a method needs on the device: doubles of scratch, which the two share, and other bytes. */
+typedef struct {
+    int64_t scratch;
+    double bytes;
+} Needs;
+
+/* Gauss-Legendre nodes t, mapped by w = (1 + t) / (2 (1 - t)). */
+void rpa_choose_points(Rpa *rpa, int count);
+Needs rpa_plan(Correlation *correlation, int64_t ranks);
+void rpa_create(Correlation *correlation);
+double rpa_flops(const Correlation *correlation);
+Status rpa_run(Correlation *correlation);
+double rpa_energy(const Rpa *rpa);
+
+/* Holds U, where U^T U = I + Q at the last point. */
+Matrix rpa_factor(const Correlation *correlation);
+
+/* Of virtual orbital a, in a pair's projection. */
+double mp2_weight(int a);
+Needs mp2_plan(Correlation *correlation, int64_t ranks);
+void mp2_create(Correlation *correlation);
+double mp2_flops(const Correlation *correlation);
+Status mp2_run(Correlation *correlation);
+
+/* Collective, as are the two runs. */
+Status correlation_check(Report *report, const Correlation *correlation);

@@ -1,0 +1,54 @@
+#include "correlation/kernels.h"
+
+static void scale(Device *device, Matrix b, const double *gaps, double frequency, Matrix s)
+{
+    (void)device;
+#pragma omp parallel for
+    for (int64_t j = 0; j < b.columns; j++) {
+        const double factor = sqrt(response_weight(gaps[j], frequency));
+        for (int64_t i = 0; i < b.rows; i++) {
+            s.data[i + j * s.stride] = factor * b.data[i + j * b.stride];
+        }
+    }
+}
+
+/* Columns are taken `width` at a time, so that the transposed elements share their cache lines. */
+SHARED_INLINE void sum_by_bands(const PairBlock *block, int width)
+{
+    const int virtuals = block->virtuals;
+
+    for (int index = 0; index < block->count[0] * block->count[1]; index++) {
+        const Pair pair = pair_of(block, index);
+        double direct = 0, exchange = 0, projection = 0;
+#pragma omp parallel for reduction(+ : direct, exchange, projection) if (virtuals > 100)
+        for (int first = 0; first < virtuals; first += width) {
+            PairSums band = {0};
+            for (int a = 0; a < virtuals; a++) {
+                for (int b = first; b < smaller(first + width, virtuals); b++) {
+                    add_terms(block, &pair, a, b, pair.v[a + b * pair.stride],
+                              pair.v[b + a * pair.stride], &band);
+                }
+            }
+            direct += band.direct;
+            exchange += band.exchange;
+            projection += band.projection;
+        }
+        *pair.sums = (PairSums){pair.sums->direct + direct, pair.sums->exchange + exchange,
+                                pair.sums->projection + projection};
+    }
+}
+
+static void sum_plain(Device *device, const PairBlock *block)
+{
+    (void)device;
+    sum_by_bands(block, 1);
+}
+
+static void sum_tuned(Device *device, const PairBlock *block)
+{
+    (void)device;
+    sum_by_bands(block, 8);
+}
+
+const EnergyKernels energy_cpu_plain = {scale, sum_plain};
+const EnergyKernels energy_cpu_tuned = {scale, sum_tuned};

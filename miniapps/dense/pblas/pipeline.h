@@ -1,0 +1,73 @@
+/* A distributed product on a device.
+ *
+ * C stays where it is. Each process gathers the panels of op(A) and op(B) that its part needs, some
+ * thousand terms of the sum at a time, and multiplies one pair while the next is on its way. If the
+ * matrices are in host memory, C is done in tiles that fit on the device, and each strip of a tile
+ * goes home as soon as it has had the last panel. */
+#pragma once
+
+#include "parallel/exchange.h"
+#include "pblas/product.h"
+#include "timing/phases.h"
+
+enum { STRIPS = 12 };
+
+/* Memory that grows on demand, and is kept from one product to the next. */
+typedef struct {
+    void *data;
+    size_t bytes;
+} Buffer;
+
+/* Indices, sorted by the process row or column that owns them in another matrix. */
+typedef struct {
+    Buffer list;
+    int64_t *start; /* of each group, and the end; on the host */
+} Groups;
+
+/* The way of one factor's panels from their owners to the device. */
+typedef struct {
+    Groups sending;   /* this process's part of the outer axis, by its owner in C */
+    Groups receiving; /* this process's part of C's axis, by its owner in the factor */
+    Groups terms;     /* the summed axis, by its owner */
+    Buffer sent;
+    Buffer received[2]; /* in pinned memory, if home is the host */
+    Buffer landed[2];
+    Buffer panel;
+    Channel *out, *in;
+    size_t channel_bytes;
+    Parcel *parcels;
+    int parcel_count;
+} Feed;
+
+typedef struct {
+    /* Set these. On a grid of one process, no MPI is called. */
+    Device *worker;
+    Exchange home; /* its device has the matrices: the worker, or a CPU */
+    double budget; /* bytes on the worker; the same on all processes */
+    int64_t deepest_panel;
+    bool tuned;     /* else nothing overlaps, and all arithmetic is the library's */
+    Phases *phases; /* may be NULL */
+
+    Feed feed[2];
+    Buffer sum;        /* a tile of the product */
+    Buffer staging[2]; /* strips of it, on their way to be merged on the host */
+    DeviceEvent *landed[2], *used[2], *summed[STRIPS], *fetched[2];
+} Pipeline;
+
+/* In global rows and columns of C, and terms. */
+typedef struct {
+    int64_t extent[2];
+    int64_t depth;
+    double bytes; /* on the worker, about */
+} Tiling;
+
+Tiling pipeline_tiling(const Product *product, bool resident, double budget, int64_t deepest_panel);
+
+/* Gets the memory for a product. If this fails, nothing has been changed. */
+Status pipeline_prepare(Pipeline *pipeline, const Product *product);
+
+/* For a product with no size of 0. Collective. C is complete on return. */
+Status pipeline_run(Pipeline *pipeline, const Product *product);
+
+/* The devices free the memory, when they are closed. */
+void pipeline_destroy(Pipeline *pipeline);

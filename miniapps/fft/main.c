@@ -1,0 +1,60 @@
+#include "problem.h"
+
+#define AT(member) .offset = offsetof(FftSettings, member)
+
+static const Option options[] = {
+    {"cube", OPTION_PATH, KEY_PROBLEM, AT(cube),
+     .help = "a Gaussian cube file: the grid, the cell and the density"},
+    {"charges", OPTION_PATH, KEY_PROBLEM, AT(charges),
+     .help = "rows of 'q sigma x y z' in bohr: Gaussians, alone or added to a cube"},
+    {"molecules", OPTION_INTEGER, KEY_PROBLEM, AT(molecules), "0", 0,
+     (double)MOST_GAUSSIANS / CHARGES_A_MOLECULE, .help = "or generated waters; 0 fills the cell"},
+    {"grid", OPTION_LIST, KEY_PROBLEM, AT(grid), NULL, 1, LONGEST_AXIS,
+     .help = "points along each axis; else about 0.19 bohr apart"},
+    {"cell", OPTION_LIST, KEY_PROBLEM, AT(cell), NULL, -1e9, 1e9,
+     .help = "3 lengths or 3 vectors, in bohr; else as large as the molecules need"},
+    {"seed", OPTION_INTEGER, KEY_PROBLEM, AT(seed), "1", 0, 1e15,
+     .help = "of the molecules' places"},
+    {"levels", OPTION_INTEGER, KEY_PROBLEM, AT(levels), "4", 1, MOST_LEVELS, .tasks = "step",
+     .help = "grids, each with a third of the last one's cutoff"},
+    {"cutoff", OPTION_REAL, KEY_PROBLEM, AT(cutoff), NULL, 1e-6, 1e12,
+     .help = "keeps the waves with G^2 up to this, in Ry; else all"},
+    {"resident", OPTION_CHOICE, KEY_PROBLEM, AT(resident), "true", .choices = "false|true",
+     .help = "false starts and ends in host memory, as CP2K does"},
+    {"potential", OPTION_PATH, KEY_TUNING, AT(potential), .tasks = "step|hartree",
+     .help = "saves the potential, as .cube or .h5"},
+    {"decomposition", OPTION_CHOICE, KEY_TUNING, AT(decomposition), "auto",
+     .choices = "auto|slabs|pencils", .help = "auto takes slabs, unless ranks outnumber planes"},
+    {"chunks", OPTION_INTEGER, KEY_TUNING, AT(chunks), "8", 1, LONGEST_AXIS,
+     .help = "of a rank's planes, pipelined through the transpositions"},
+    {0},
+};
+
+const Variant fft_variants[] = {
+    {"plain", BACKEND_CPU, &fft_cpu_plain, "a loop over the waves"},
+    {"tuned", BACKEND_CPU, &fft_cpu_tuned, "the Hartree kernel in vectors along each row"},
+#if ASSAY_HAVE_GPU
+    {"plain", BACKEND_GPU, &fft_gpu_plain, "a thread for each wave"},
+    {"tuned", BACKEND_GPU, &fft_gpu_tuned, "several waves in flight for each thread"},
+#endif
+    {0},
+};
+
+int main(int argc, char **argv)
+{
+    static const Workload *const workloads[] = {&task_step, &task_hartree, &task_transform, NULL};
+    static const App app = {
+        .name = "fft",
+        .about = "Plane-wave transforms, the Hartree potential and the density's gradient, after "
+                 "CP2K. Atomic units.",
+        .default_case = "small",
+        .file_option = "cube",
+        .file_task = "hartree",
+        .own_problem_options = {"cell", "charges"},
+        .options = options,
+        .settings_size = sizeof(FftSettings),
+        .state_size = sizeof(Problem),
+        .workloads = workloads,
+    };
+    return harness_main(&app, argc, argv);
+}

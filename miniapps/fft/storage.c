@@ -1,0 +1,146 @@
+/* The solver's arrays. */
+#include "solver.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+
+Range solver_outputs(Task task)
+{
+    return task == TASK_STEP      ? (Range){POTENTIAL, 4}
+           : task == TASK_HARTREE ? (Range){POTENTIAL, 1}
+                                  : (Range){DENSITY, 1};
+}
+
+static size_t grid_bytes(const Solver *solver, int level)
+{
+    return (size_t)level_own_points(&solver->levels.level[level]) * sizeof(double);
+}
+
+static size_t list_bytes(const Solver *solver)
+{
+    return (size_t)solver->listing[0].count * sizeof(Complex);
+}
+
+void solver_bytes(const Solver *solver, double *host_bytes, double *device_bytes)
+{
+    const Levels *levels = &solver->levels;
+    const double waves = (double)box_waves(&levels->level[0].waves);
+    const double box = waves * sizeof(Complex);
+    const double workspace = layout_ranks(&levels->layout) == 1 ? box : 0; /* cuFFT's, as a rule */
+    double grids = 0, lists = box + waves * sizeof(uint32_t);
+
+    for (int level = 0; level < levels->count; level++) {
+        grids +=
+            (double)(1 + solver_outputs(solver->task).count) * (double)grid_bytes(solver, level);
+        lists +=
+            level > 0 ? 2.0 * sizeof(uint32_t) * (double)box_waves(&levels->level[level].waves) : 0;
+    }
+    *device_bytes =
+        grids + transform_bytes(levels) + workspace + (solver->task != TASK_HARTREE ? lists : 0);
+    *host_bytes = transform_bytes(levels) - box + (solver->resident ? 0 : grids + box);
+}
+
+static void *home_of(Solver *solver, void *on_device, size_t bytes)
+{
+    return solver->resident ? on_device : device_allocate(solver->device, MEMORY_PINNED, bytes);
+}
+
+static Field field_create(Solver *solver, int level)
+{
+    double *on_device = device_allocate(solver->device, MEMORY_DEVICE, grid_bytes(solver, level));
+
+    return (Field){on_device, home_of(solver, on_device, grid_bytes(solver, level))};
+}
+
+Status solver_create(Solver *solver, const Exchange *exchange, const FftKernels *kernels,
+                     Phases *phases)
+{
+    Device *device = solver->device = exchange->device;
+    const Range outputs = solver_outputs(solver->task);
+    double *inputs[MOST_LEVELS] = {0};
+
+    solver->home = solver->resident ? device : device_open_cpu();
+    solver->event = device_event_create(device, false);
+    solver->totals = device_allocate(device, MEMORY_DEVICE, sizeof(Totals));
+    solver->result = device_allocate(device, MEMORY_PINNED, sizeof(Totals));
+    for (int level = 0; level < solver->levels.count; level++) {
+        solver->input[level] = field_create(solver, level);
+        inputs[level] = solver->input[level].on_device;
+        for (int64_t k = 0; k < outputs.count; k++) {
+            solver->output[level][outputs.first + k] = field_create(solver, level);
+        }
+    }
+    if (solver->task != TASK_HARTREE) {
+        TRY(listings_create(device, &solver->levels, solver->listing));
+        solver->list = device_allocate(device, MEMORY_DEVICE, list_bytes(solver));
+        solver->list_at_home = solver->task == TASK_TRANSFORM
+                                   ? home_of(solver, solver->list, list_bytes(solver))
+                                   : solver->list;
+    }
+    solver->transform = (Transform){exchange, kernels, &solver->levels, phases};
+    return transform_create(&solver->transform, inputs);
+}
+
+void solver_destroy(Solver *solver)
+{
+    transform_destroy(&solver->transform);
+    device_event_destroy(solver->device, solver->event);
+    if (!solver->resident) {
+        device_close(solver->home);
+    }
+}
+
+static void poison(Solver *solver, void *on_device, void *at_home, size_t bytes)
+{
+    device_fill(solver->device, on_device, NAN_BYTE, bytes);
+    if (at_home != on_device) {
+        device_fill(solver->home, at_home, NAN_BYTE, bytes);
+    }
+}
+
+void solver_reset(Solver *solver)
+{
+    const Range outputs = solver_outputs(solver->task);
+
+    for (int level = 0; level < solver->levels.count; level++) {
+        for (int64_t k = 0; k < outputs.count; k++) {
+            const Field *field = &solver->output[level][outputs.first + k];
+            poison(solver, field->on_device, field->at_home, grid_bytes(solver, level));
+        }
+        /* The bare transforms come first, and take the densities as they lie on the device. */
+        if (!solver->resident && solver->has_run) {
+            device_fill(solver->device, solver->input[level].on_device, NAN_BYTE,
+                        grid_bytes(solver, level));
+        }
+    }
+    poison(solver, solver->list, solver->list_at_home, list_bytes(solver));
+    *solver->result = (Totals){NAN, NAN};
+}
+
+double *field_fetch(const Solver *solver, int level, const Field *field)
+{
+    const size_t points = (size_t)level_own_points(&solver->levels.level[level]);
+    double *copy = memory_large(points + 1, sizeof *copy);
+
+    if (copy != NULL &&
+        device_copy_now(solver->home, copy, field->at_home, points * sizeof *copy) != STATUS_OK) {
+        free(copy);
+        return NULL;
+    }
+    return copy;
+}
+
+Status list_fetch(const Solver *solver, Complex **list, uint32_t **places)
+{
+    const size_t count = (size_t)solver->listing[0].count;
+
+    *list = memory_large(count + 1, sizeof **list);
+    *places = memory_large(count + 1, sizeof **places);
+    if (*list == NULL || *places == NULL) {
+        return STATUS_CANNOT_RUN;
+    }
+    device_copy_now(solver->device, *list, solver->list_at_home, list_bytes(solver));
+    return device_copy_now(solver->device, *places, solver->listing[0].place,
+                           count * sizeof **places);
+}
