@@ -181,13 +181,9 @@ def test_variants_and_grids_do_the_same_product(dense, task):
     assert norm("--variant", "scalapack", "--blocks", 7, ranks=4) == hartree(norm(ranks=1))
 
 
-@pytest.mark.gpu
-@pytest.mark.parametrize(
-    ("size", "triangle", "beta"),
-    [("2,2048", "upper", 0), ("390,4611", "lower", 0.5), ("258,6160", "upper", 1)],
-)
-def test_long_factors_on_the_tensor_cores(dense, size, triangle, beta):
-    options = ["--size", size, "--triangle", triangle, "--alpha", -2, "--beta", beta]
+@pytest.mark.parametrize("resident", ["true", "false"])
+def test_a_very_long_factor(dense, backend, resident):
+    options = ["--size", "91,70001", "--beta", 0.5, "--resident", resident]
     assert "other_triangle" in json.dumps(dense.verified("--task", "pdsyrk", *options)["checks"])
 
 

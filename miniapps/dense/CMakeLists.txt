@@ -11,7 +11,7 @@ assay_add_miniapp(dense
 add_library(assay_pipeline STATIC
   pblas/feed.c pblas/kernels_cpu.c pblas/pipeline.c pblas/product.c pblas/tiling.c)
 if(ASSAY_HAVE_GPU)
-  target_sources(assay_pipeline PRIVATE pblas/gram_gpu.cu pblas/kernels_gpu.cu)
+  target_sources(assay_pipeline PRIVATE pblas/kernels_gpu.cu)
 endif()
 target_include_directories(assay_pipeline PUBLIC .)
 target_link_libraries(assay_pipeline PUBLIC assay_parallel)

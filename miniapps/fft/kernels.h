@@ -4,12 +4,21 @@
 #include "gpu/device.h"
 #include "waves.h"
 
-/* The waves that a level keeps, in the order of the list. */
+/* Between a level's box and the list. */
 typedef struct {
-    int64_t count;
-    uint32_t *place; /* in the level's box */
-    uint32_t *slot;  /* in the list; NULL on the finest level, which has them all */
+    int64_t count;   /* of the waves that the level keeps */
+    uint32_t *slot;  /* in the list, for each place in the box */
+    uint32_t *place; /* the reverse; on the finest level alone, which has the whole list */
 } Listing;
+
+#define NOT_LISTED UINT32_MAX
+
+/* The boxes that quantities go to: the density; or the potential, with or without the gradient. */
+typedef struct {
+    int count;
+    Quantity first;
+    Complex *box[QUANTITIES - 1];
+} Fan;
 
 /* Sums that the kernels add to, in device memory. */
 typedef struct {
@@ -33,12 +42,18 @@ typedef struct {
 } Dealing;
 
 typedef struct {
-    /* The finest level sets the list to `scale` times its box. The others add to it. */
-    void (*gather)(Device *, Listing, double scale, const Complex *box, Complex *list);
+    /* list[k] = scale box[place[k]] */
+    void (*gather)(Device *, int64_t count, const uint32_t *place, double scale, const Complex *box,
+                   Complex *list);
 
-    /* Sets the listed places of a box to a quantity's coefficients. `totals` may be NULL. */
-    void (*scatter)(Device *, const WaveBox *, Listing, Quantity, const Complex *list, Complex *box,
-                    Totals *totals);
+    /* list[slot[k]] += scale box[k] */
+    void (*add)(Device *, int64_t count, const uint32_t *slot, double scale, const Complex *box,
+                Complex *list);
+
+    /* Fills boxes with the coefficients of quantities. The totals, which may be NULL, are those of
+     * the first. */
+    void (*scatter)(Device *, const WaveBox *, const uint32_t *slot, const Complex *list,
+                    const Fan *, Totals *totals);
 
     /* Replaces a box, which `scale` makes a density's coefficients, by its potential's. */
     void (*solve)(Device *, const WaveBox *, double scale, Complex *box, Totals *totals);
@@ -56,18 +71,18 @@ SHARED_INLINE Complex complex_scaled(Complex c, double scale)
     return scaled;
 }
 
-SHARED_INLINE void gather_one(Listing listing, int64_t k, double scale, const Complex *box,
-                              Complex *list)
+SHARED_INLINE void add_one(uint32_t slot, Complex c, Complex *list)
 {
-    const Complex c = complex_scaled(box[listing.place[k]], scale);
-
-    if (listing.slot == NULL) {
-        list[k] = c;
-    } else {
-        const Complex earlier = list[listing.slot[k]];
-        const Complex sum = {earlier.re + c.re, earlier.im + c.im};
-        list[listing.slot[k]] = sum;
+    if (slot != NOT_LISTED) {
+        const Complex sum = {list[slot].re + c.re, list[slot].im + c.im};
+        list[slot] = sum;
     }
+}
+
+SHARED_INLINE Complex listed(const Complex *list, uint32_t slot)
+{
+    const Complex zero = {0, 0};
+    return slot != NOT_LISTED ? list[slot] : zero;
 }
 
 SHARED_INLINE void note_mean(const WaveBox *waves, uint32_t place, Complex c, Totals *totals)
@@ -77,29 +92,31 @@ SHARED_INLINE void note_mean(const WaveBox *waves, uint32_t place, Complex c, To
     }
 }
 
-/* These two return their term of weighted_squares. */
-SHARED_INLINE double scatter_one(const WaveBox *waves, Listing listing, int64_t k,
-                                 Quantity quantity, const Complex *list, Complex *box,
+/* These two return their term of weighted_squares, which for the potential sums to 2 E / V. */
+SHARED_INLINE double scatter_one(const WaveBox *waves, uint32_t place, Complex c, const Fan *fan,
                                  Totals *totals)
 {
-    const uint32_t place = listing.place[k];
-    const Complex c = list[listing.slot == NULL ? k : listing.slot[k]];
-    double term = 0;
+    const Wave wave = wave_at(waves, place);
+    const Factors factors = wave_factors(waves, wave);
+    const double first = fan->first == DENSITY ? factors.density : factors.potential;
 
     note_mean(waves, place, c, totals);
-    box[place] = wave_multiply(waves, place, quantity, c, &term);
-    return term;
+    fan->box[0][place] = complex_scaled(c, first);
+    if (fan->count > 1) {
+        UNROLL
+        for (int k = 0; k < 3; k++) {
+            const Complex gradient = {-factors.gradient[k] * c.im, factors.gradient[k] * c.re};
+            fan->box[k + 1][place] = gradient;
+        }
+    }
+    return wave_weight(waves, wave) * first * (c.re * c.re + c.im * c.im);
 }
 
-SHARED_INLINE double solve_one(const WaveBox *waves, uint32_t place, double scale, Complex *box,
+SHARED_INLINE double solve_one(const WaveBox *waves, uint32_t place, Complex c, Complex *box,
                                Totals *totals)
 {
-    const Complex c = complex_scaled(box[place], scale);
-    double term = 0;
-
-    note_mean(waves, place, c, totals);
-    box[place] = wave_multiply(waves, place, POTENTIAL, c, &term);
-    return term;
+    const Fan potential = {1, POTENTIAL, {box}};
+    return scatter_one(waves, place, c, &potential, totals);
 }
 
 SHARED_INLINE void deal_one(const Dealing *dealing, uint32_t i, uint32_t j, uint32_t k,

@@ -31,19 +31,24 @@ int layout_ranks(const Layout *layout)
     return layout->parts[0] * layout->parts[1];
 }
 
-int friendly_size(double least)
+int rough_part(int size, int largest_factor)
 {
-    for (int size = (int)fmax(ceil(least), 1);; size++) {
-        int rest = size;
-        for (int prime = 2; prime <= 5; prime++) {
-            while (rest % prime == 0) {
-                rest /= prime;
-            }
-        }
-        if (rest == 1) {
-            return size;
+    for (int factor = 2; factor <= largest_factor; factor++) {
+        while (size % factor == 0) {
+            size /= factor;
         }
     }
+    return size;
+}
+
+int friendly_size(double least)
+{
+    int size = (int)fmax(ceil(least), 1);
+
+    while (rough_part(size, 5) > 1) {
+        size++;
+    }
+    return size;
 }
 
 static Level level_create(const Levels *levels, const int size[3], double cutoff)

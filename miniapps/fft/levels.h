@@ -30,6 +30,9 @@ typedef struct {
 Layout layout_create(const int size[3], int ranks, int rank, bool pencils);
 int layout_ranks(const Layout *layout);
 
+/* What is left when all factors up to the largest are divided out. */
+int rough_part(int size, int largest_factor);
+
 /* The least size from `least` on that has no prime factor above 5. */
 int friendly_size(double least);
 

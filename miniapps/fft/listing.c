@@ -3,6 +3,7 @@
 #include "base/memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     double key;
@@ -73,31 +74,30 @@ static bool level_keeps(const WaveBox *box, Wave wave, double key)
     return key <= box->cutoff;
 }
 
-/* `places` and `slots` are scratch. */
-static void upload_listings(Device *device, const Levels *levels, const Entry *entries,
-                            int64_t count, uint32_t *places, uint32_t *slots, Listing *listings)
+/* `scratch` has room for an index for each wave of the finest box. */
+static Listing upload_listing(Device *device, const Levels *levels, int index, const Entry *entries,
+                              int64_t count, uint32_t *scratch)
 {
-    for (int64_t k = 0; k < count; k++) {
-        places[k] = entries[k].place;
-        slots[k] = (uint32_t)k;
-    }
-    listings[0] = (Listing){count, device_upload(device, places, count, sizeof *places), NULL};
+    const WaveBox *box = &levels->level[index].waves;
+    int64_t kept = 0;
 
-    /* Each level's waves are among the last one's. */
-    for (int index = 1; index < levels->count; index++) {
-        const WaveBox *box = &levels->level[index].waves;
-        int64_t kept = 0;
-        for (int64_t k = 0; k < listings[index - 1].count; k++) {
-            const Entry *entry = &entries[slots[k]];
-            const Wave wave = wave_at(&levels->level[0].waves, entry->place);
-            if (level_keeps(box, wave, entry->key)) {
-                places[kept] = wave_place(box, wave);
-                slots[kept++] = slots[k];
-            }
+    memset(scratch, 0xff, (size_t)box_waves(box) * sizeof *scratch); /* NOT_LISTED */
+#pragma omp parallel for reduction(+ : kept)
+    for (int64_t k = 0; k < count; k++) {
+        const Wave wave = wave_at(&levels->level[0].waves, entries[k].place);
+        if (index == 0 || level_keeps(box, wave, entries[k].key)) {
+            scratch[wave_place(box, wave)] = (uint32_t)k;
+            kept++;
         }
-        listings[index] = (Listing){kept, device_upload(device, places, kept, sizeof *places),
-                                    device_upload(device, slots, kept, sizeof *slots)};
     }
+    Listing listing = {kept, device_upload(device, scratch, box_waves(box), sizeof *scratch)};
+    if (index == 0) {
+        for (int64_t k = 0; k < count; k++) {
+            scratch[k] = entries[k].place;
+        }
+        listing.place = device_upload(device, scratch, count, sizeof *scratch);
+    }
+    return listing;
 }
 
 Status listings_create(Device *device, const Levels *levels, Listing listings[MOST_LEVELS])
@@ -110,8 +110,9 @@ Status listings_create(Device *device, const Levels *levels, Listing listings[MO
 
     if (scratch != NULL && entries != NULL) {
         const int64_t count = sort_waves(box, scratch, entries);
-        upload_listings(device, levels, entries, count, scratch, (uint32_t *)scratch + waves,
-                        listings);
+        for (int index = 0; index < levels->count; index++) {
+            listings[index] = upload_listing(device, levels, index, entries, count, scratch);
+        }
         status = device_status(device);
     }
     free(scratch);

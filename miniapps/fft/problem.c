@@ -24,7 +24,8 @@ static Status grid_from_cube(Job *job, Problem *problem)
     }
     TRY(cube_read(job->team, settings->cube, !job->common->dry_run, &problem->cube));
     for (int k = 0; k < 9; k++) {
-        problem->solver.levels.cell[k / 3][k % 3] = cube->voxel[k / 3][k % 3] * cube->size[k / 3];
+        const int axis = k / 3;
+        problem->solver.levels.cell[axis][k % 3] = cube->voxel[axis][k % 3] * cube->size[axis];
     }
     return STATUS_OK;
 }
@@ -172,9 +173,10 @@ Status problem_plan(Job *job, Plan *plan, Task task)
     const double waves = (double)box_waves(&levels->level[0].waves);
     solver_bytes(solver, &plan->host_bytes, &plan->device_bytes);
     plan->host_bytes +=
-        waves * larger(LISTING_BYTES, CHECKING_BYTES) +
+        waves * (double)larger(LISTING_BYTES, CHECKING_BYTES) +
         (settings->cube != NULL ? level_points(&levels->level[0]) * sizeof(double) : 0);
-    if (!job->common->dry_run && fmax(waves, (double)transposition_capacity(levels)) > UINT32_MAX) {
+    if (!job->common->dry_run &&
+        fmax(waves, (double)transposition_capacity(levels)) >= UINT32_MAX) {
         return FAIL(STATUS_CANNOT_RUN,
                     "a rank would hold %.3g waves, in %s, and the limit is 2^32; use more ranks",
                     waves, units_si(plan->device_bytes, "B").text);

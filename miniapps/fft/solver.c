@@ -1,6 +1,6 @@
 #include "solver.h"
 
-/* The list crosses the link in so many pieces, each beside the kernel of the next. */
+/* The list goes to the host in so many pieces, each while the next is gathered. */
 enum { LIST_PIECES = 8 };
 
 static const char COPIES[] = "waiting for copies";
@@ -11,11 +11,13 @@ static void order_streams(Solver *solver, Stream first, Stream second)
     device_stream_wait(solver->device, second, solver->event);
 }
 
-static void wait_for_copies(Solver *solver, Stream stream)
+static void wait_for_downloads(Solver *solver)
 {
-    phase_begin(solver->transform.phases, COPIES);
-    order_streams(solver, stream, STREAM_COMPUTE);
-    phase_end(solver->transform.phases, NO_WORK);
+    if (!solver->resident) {
+        phase_begin(solver->transform.phases, COPIES);
+        order_streams(solver, STREAM_DOWNLOAD, STREAM_COMPUTE);
+        phase_end(solver->transform.phases, NO_WORK);
+    }
 }
 
 /* The copy runs beside the work that is queued already. A CPU copies at once. */
@@ -44,83 +46,101 @@ static Status to_waves(Solver *solver, int level)
 {
     const Field *field = &solver->input[level];
 
-    upload(solver, field->on_device, field->at_home,
-           (size_t)level_own_points(&solver->levels.level[level]) * sizeof(double));
-    return transform_run(&solver->transform, level, FFT_FORWARD, field->on_device);
+    upload(solver, field->on_device, field->at_home, grid_bytes(solver, level));
+    return transform_run(&solver->transform, level, FFT_FORWARD, field->on_device,
+                         solver->transform.box);
 }
 
-static Status to_points(Solver *solver, int level, Quantity quantity)
+static Status to_points(Solver *solver, int level, Quantity quantity, Complex *box)
 {
     const Field *field = &solver->output[level][quantity];
 
-    TRY(transform_run(&solver->transform, level, FFT_BACKWARD, field->on_device));
-    download(solver, field->at_home, field->on_device,
-             (size_t)level_own_points(&solver->levels.level[level]) * sizeof(double));
+    TRY(transform_run(&solver->transform, level, FFT_BACKWARD, field->on_device, box));
+    download(solver, field->at_home, field->on_device, grid_bytes(solver, level));
     return STATUS_OK;
 }
 
-static Range whole_list(const Solver *solver, int level)
+static Work moving(int64_t numbers)
 {
-    return (Range){0, solver->listing[level].count};
+    return (Work){0, (double)numbers * sizeof(Complex), LIMIT_FP64};
 }
 
-/* Only the finest level's listing is taken in pieces. */
-static Listing piece_of(const Solver *solver, int level, Range piece)
+static double normalisation(const Solver *solver, int level)
 {
-    const Listing *whole = &solver->listing[level];
-    return (Listing){piece.count, whole->place + piece.first, whole->slot};
+    return 1 / level_points(&solver->levels.level[level]);
 }
 
-static Work moving(int64_t waves, int numbers_each)
-{
-    return (Work){0, (double)waves * numbers_each * sizeof(Complex), LIMIT_FP64};
-}
-
-static void gather(Solver *solver, int level, Range piece)
+/* The finest level makes the list. */
+static void gather(Solver *solver, Range piece)
 {
     const Transform *transform = &solver->transform;
 
     phase_begin(transform->phases, "gather");
-    transform->kernels->gather(solver->device, piece_of(solver, level, piece),
-                               1 / level_points(&solver->levels.level[level]),
-                               transform_box(transform), solver->list + piece.first);
-    phase_end(transform->phases, moving(piece.count, level == 0 ? 2 : 3));
+    transform->kernels->gather(solver->device, piece.count, solver->listing[0].place + piece.first,
+                               normalisation(solver, 0), transform->box,
+                               solver->list + piece.first);
+    phase_end(transform->phases, moving(2 * piece.count));
 }
 
-static void scatter(Solver *solver, int level, Range piece, Quantity quantity)
+static void add_to_list(Solver *solver, int level)
+{
+    const Transform *transform = &solver->transform;
+
+    phase_begin(transform->phases, "gather");
+    transform->kernels->add(solver->device, box_waves(&solver->levels.level[level].waves),
+                            solver->listing[level].slot, normalisation(solver, level),
+                            transform->box, solver->list);
+    phase_end(transform->phases, moving(3 * solver->listing[level].count));
+}
+
+/* They travel while the transforms go on. */
+static void send_totals(Solver *solver)
+{
+    order_streams(solver, STREAM_COMPUTE, STREAM_DOWNLOAD);
+    device_copy(solver->device, STREAM_DOWNLOAD, solver->result, solver->totals, sizeof(Totals));
+}
+
+/* One pass over the list makes all of a level's quantities. Each but the last waits its turn in the
+ * grid of the next, which is not written until then. */
+static Status bring_back(Solver *solver, int level)
 {
     const Transform *transform = &solver->transform;
     const WaveBox *waves = &solver->levels.level[level].waves;
-    const bool summed = level == 0 && quantity == solver_outputs(solver->task).first;
-    const bool clears = piece.first == 0 && solver->listing[level].count < box_waves(waves);
+    const Range outputs = solver_outputs(solver->task);
+    Fan fan = {(int)outputs.count, (Quantity)outputs.first};
 
-    phase_begin(transform->phases, "scatter");
-    if (clears) {
-        device_fill(solver->device, transform_box(transform), 0,
-                    (size_t)box_waves(waves) * sizeof(Complex));
+    for (int k = 0; k < fan.count; k++) {
+        fan.box[k] = k + 1 < fan.count
+                         ? (Complex *)solver->output[level][fan.first + k + 1].on_device
+                         : transform->box;
     }
-    transform->kernels->scatter(solver->device, waves, piece_of(solver, level, piece), quantity,
-                                solver->list + piece.first, transform_box(transform),
-                                summed ? solver->totals : NULL);
-    phase_end(
-        transform->phases,
-        moving(2 * piece.count + (clears ? box_waves(waves) - solver->listing[level].count : 0),
-               1));
+    phase_begin(transform->phases, "scatter");
+    transform->kernels->scatter(solver->device, waves, solver->listing[level].slot, solver->list,
+                                &fan, level == 0 ? solver->totals : NULL);
+    phase_end(transform->phases,
+              moving(solver->listing[level].count + fan.count * box_waves(waves)));
+    if (level == 0) {
+        send_totals(solver);
+    }
+    for (int k = 0; k < fan.count; k++) {
+        TRY(to_points(solver, level, fan.first + k, fan.box[k]));
+    }
+    return STATUS_OK;
 }
+
+/* ---- Each task goes on from the finest density's waves, which are in the box. */
 
 /* CP2K's step: the levels' densities are summed in G space, and each gets back the potential and
  * the gradient. */
 static Status run_step(Solver *solver)
 {
-    for (int level = 0; level < solver->levels.count; level++) {
+    gather(solver, (Range){0, solver->listing[0].count});
+    for (int level = 1; level < solver->levels.count; level++) {
         TRY(to_waves(solver, level));
-        gather(solver, level, whole_list(solver, level));
+        add_to_list(solver, level);
     }
     for (int level = 0; level < solver->levels.count; level++) {
-        for (Quantity quantity = POTENTIAL; quantity < QUANTITIES; quantity++) {
-            scatter(solver, level, whole_list(solver, level), quantity);
-            TRY(to_points(solver, level, quantity));
-        }
+        TRY(bring_back(solver, level));
     }
     return STATUS_OK;
 }
@@ -129,53 +149,44 @@ static Status run_step(Solver *solver)
 static Status run_hartree(Solver *solver)
 {
     const Transform *transform = &solver->transform;
-    const Level *level = &solver->levels.level[0];
+    const WaveBox *waves = &solver->levels.level[0].waves;
 
-    TRY(to_waves(solver, 0));
     phase_begin(transform->phases, "solve");
-    transform->kernels->solve(solver->device, &level->waves, 1 / level_points(level),
-                              transform_box(transform), solver->totals);
-    phase_end(transform->phases, moving(box_waves(&level->waves), 2));
-    return to_points(solver, 0, POTENTIAL);
+    transform->kernels->solve(solver->device, waves, normalisation(solver, 0), transform->box,
+                              solver->totals);
+    phase_end(transform->phases, moving(2 * box_waves(waves)));
+    send_totals(solver);
+    return to_points(solver, 0, POTENTIAL, transform->box);
 }
 
 /* The whole list is in its home before any of it starts back. */
 static Status run_round_trip(Solver *solver)
 {
     const int64_t count = solver->listing[0].count;
-    const int64_t pieces = solver->resident || count < LIST_PIECES ? 1 : LIST_PIECES;
+    const int pieces = solver->resident ? 1 : LIST_PIECES;
 
-    TRY(to_waves(solver, 0));
     for (int k = 0; k < pieces; k++) {
         const Range piece = range_part(count, pieces, k);
-        gather(solver, 0, piece);
+        gather(solver, piece);
         download(solver, solver->list_at_home + piece.first, solver->list + piece.first,
                  (size_t)piece.count * sizeof(Complex));
     }
-    if (!solver->resident) {
-        wait_for_copies(solver, STREAM_DOWNLOAD);
-        TRY(device_wait_for_stream(solver->device, STREAM_DOWNLOAD));
-    }
-    for (int k = 0; k < pieces; k++) {
-        const Range piece = range_part(count, pieces, k);
-        upload(solver, solver->list + piece.first, solver->list_at_home + piece.first,
-               (size_t)piece.count * sizeof(Complex));
-        scatter(solver, 0, piece, DENSITY);
-    }
-    return to_points(solver, 0, DENSITY);
+    wait_for_downloads(solver);
+    TRY(device_wait_for_stream(solver->device, STREAM_DOWNLOAD));
+    upload(solver, solver->list, solver->list_at_home, (size_t)count * sizeof(Complex));
+    return bring_back(solver, 0);
 }
 
 Status solver_run(Solver *solver)
 {
     solver->has_run = true;
+    TRY(to_waves(solver, 0));
     device_fill(solver->device, solver->totals, 0, sizeof(Totals));
     TRY(solver->task == TASK_STEP      ? run_step(solver)
         : solver->task == TASK_HARTREE ? run_hartree(solver)
                                        : run_round_trip(solver));
-    if (!solver->resident) {
-        wait_for_copies(solver, STREAM_DOWNLOAD);
-    }
-    TRY(device_copy_now(solver->device, solver->result, solver->totals, sizeof(Totals)));
+    wait_for_downloads(solver);
+    TRY(device_wait_for_stream(solver->device, STREAM_DOWNLOAD));
 
     double sums[] = {solver->result->weighted_squares, solver->result->mean};
     team_sum_each(solver->transform.exchange->team, sums, COUNT_OF(sums));
@@ -188,10 +199,12 @@ Status solver_run_transforms(Solver *solver)
     const Range outputs = solver_outputs(solver->task);
 
     for (int level = 0; level < solver->levels.count; level++) {
-        TRY(transform_run(&solver->transform, level, FFT_FORWARD, solver->input[level].on_device));
+        TRY(transform_run(&solver->transform, level, FFT_FORWARD, solver->input[level].on_device,
+                          solver->transform.box));
         for (int64_t k = 0; k < outputs.count; k++) {
             TRY(transform_run(&solver->transform, level, FFT_BACKWARD,
-                              solver->output[level][outputs.first + k].on_device));
+                              solver->output[level][outputs.first + k].on_device,
+                              solver->transform.box));
         }
     }
     return STATUS_OK;

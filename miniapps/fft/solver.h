@@ -30,6 +30,11 @@ typedef struct {
     bool has_run;
 } Solver;
 
+static inline size_t grid_bytes(const Solver *solver, int level)
+{
+    return (size_t)level_own_points(&solver->levels.level[level]) * sizeof(double);
+}
+
 /* The quantities that a task brings back to every level. */
 Range solver_outputs(Task task);
 

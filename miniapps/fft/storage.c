@@ -12,32 +12,48 @@ Range solver_outputs(Task task)
                                   : (Range){DENSITY, 1};
 }
 
-static size_t grid_bytes(const Solver *solver, int level)
-{
-    return (size_t)level_own_points(&solver->levels.level[level]) * sizeof(double);
-}
-
 static size_t list_bytes(const Solver *solver)
 {
     return (size_t)solver->listing[0].count * sizeof(Complex);
 }
 
+/* A gradient's grid first holds a box. */
+static size_t device_grid_bytes(const Solver *solver, int level, int64_t quantity)
+{
+    const int64_t box = box_waves(&solver->levels.level[level].waves) * (int64_t)sizeof(Complex);
+
+    return (size_t)larger((int64_t)grid_bytes(solver, level), quantity >= GRADIENT_X ? box : 0);
+}
+
+/* cuFFT's, in boxes, as a rule. A large prime takes Bluestein's method. */
+static double workspace_boxes(const Levels *levels)
+{
+    enum { LARGEST_RADIX = 127 };
+    double boxes = layout_ranks(&levels->layout) == 1;
+
+    for (int c = 0; c < 3; c++) {
+        boxes = rough_part(levels->level[0].size[c], LARGEST_RADIX) > 1 ? 4 : boxes;
+    }
+    return boxes;
+}
+
 void solver_bytes(const Solver *solver, double *host_bytes, double *device_bytes)
 {
     const Levels *levels = &solver->levels;
+    const Range outputs = solver_outputs(solver->task);
     const double waves = (double)box_waves(&levels->level[0].waves);
     const double box = waves * sizeof(Complex);
-    const double workspace = layout_ranks(&levels->layout) == 1 ? box : 0; /* cuFFT's, as a rule */
     double grids = 0, lists = box + waves * sizeof(uint32_t);
 
     for (int level = 0; level < levels->count; level++) {
-        grids +=
-            (double)(1 + solver_outputs(solver->task).count) * (double)grid_bytes(solver, level);
-        lists +=
-            level > 0 ? 2.0 * sizeof(uint32_t) * (double)box_waves(&levels->level[level].waves) : 0;
+        grids += (double)grid_bytes(solver, level);
+        for (int64_t k = 0; k < outputs.count; k++) {
+            grids += (double)device_grid_bytes(solver, level, outputs.first + k);
+        }
+        lists += sizeof(uint32_t) * (double)box_waves(&levels->level[level].waves);
     }
-    *device_bytes =
-        grids + transform_bytes(levels) + workspace + (solver->task != TASK_HARTREE ? lists : 0);
+    *device_bytes = grids + transform_bytes(levels) + workspace_boxes(levels) * box +
+                    (solver->task != TASK_HARTREE ? lists : 0);
     *host_bytes = transform_bytes(levels) - box + (solver->resident ? 0 : grids + box);
 }
 
@@ -46,9 +62,10 @@ static void *home_of(Solver *solver, void *on_device, size_t bytes)
     return solver->resident ? on_device : device_allocate(solver->device, MEMORY_PINNED, bytes);
 }
 
-static Field field_create(Solver *solver, int level)
+static Field field_create(Solver *solver, int level, int64_t quantity)
 {
-    double *on_device = device_allocate(solver->device, MEMORY_DEVICE, grid_bytes(solver, level));
+    double *on_device =
+        device_allocate(solver->device, MEMORY_DEVICE, device_grid_bytes(solver, level, quantity));
 
     return (Field){on_device, home_of(solver, on_device, grid_bytes(solver, level))};
 }
@@ -65,10 +82,11 @@ Status solver_create(Solver *solver, const Exchange *exchange, const FftKernels 
     solver->totals = device_allocate(device, MEMORY_DEVICE, sizeof(Totals));
     solver->result = device_allocate(device, MEMORY_PINNED, sizeof(Totals));
     for (int level = 0; level < solver->levels.count; level++) {
-        solver->input[level] = field_create(solver, level);
+        solver->input[level] = field_create(solver, level, DENSITY);
         inputs[level] = solver->input[level].on_device;
         for (int64_t k = 0; k < outputs.count; k++) {
-            solver->output[level][outputs.first + k] = field_create(solver, level);
+            solver->output[level][outputs.first + k] =
+                field_create(solver, level, outputs.first + k);
         }
     }
     if (solver->task != TASK_HARTREE) {

@@ -19,7 +19,7 @@ static LevelPlans make_plans(Transform *transform, const Level *level, double *r
     Fourier *fourier = transform->fourier;
     const int *size = level->size;
     const WaveAxis *axis = level->waves.axis;
-    double *box = &transform->stage[0]->re;
+    double *box = &transform->box->re;
     LevelPlans plans = {0};
 
     if (transform->transpositions == 0) {
@@ -57,8 +57,8 @@ Status transform_create(Transform *transform, double *const real[MOST_LEVELS])
 
     transform->fourier = fourier_create(device);
     transform->transpositions = transposition_count(&levels->layout);
-    transform->stage[0] = device_allocate(
-        device, MEMORY_DEVICE, (size_t)box_waves(&levels->level[0].waves) * sizeof(Complex));
+    transform->box = device_allocate(device, MEMORY_DEVICE,
+                                     (size_t)box_waves(&levels->level[0].waves) * sizeof(Complex));
     for (int along = 0; along < transform->transpositions; along++) {
         transform->transposition[along] =
             (Transposition){transform->exchange, transform->kernels, levels, along};
@@ -166,12 +166,14 @@ static Status run_distributed(Transform *transform, int level, FftDirection dire
     return STATUS_OK;
 }
 
-Status transform_run(Transform *transform, int level, FftDirection direction, double *real)
+Status transform_run(Transform *transform, int level, FftDirection direction, double *real,
+                     Complex *box)
 {
     const Level *grid = &transform->levels->level[level];
     const double points = (double)level_own_points(grid);
     Status status = STATUS_OK;
 
+    transform->stage[0] = box;
     phase_begin(transform->phases, direction == FFT_FORWARD ? "forward" : "backward");
     if (transform->transpositions == 0) {
         fft_run(transform->fourier, transform->plans[level].real[0], direction, real,

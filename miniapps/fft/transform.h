@@ -20,7 +20,8 @@ typedef struct {
     LevelPlans plans[MOST_LEVELS];
     int transpositions; /* 0 on one rank, 1 for slabs, 2 for pencils */
     Transposition transposition[2];
-    Complex *stage[3]; /* what each stage works on: the box, and then one chunk each */
+    Complex *box;      /* of the finest level's size */
+    Complex *stage[3]; /* what each stage works on: a box, and then one chunk each */
 } Transform;
 
 /* Beside the library's workspace. */
@@ -30,10 +31,6 @@ double transform_bytes(const Levels *levels);
 Status transform_create(Transform *transform, double *const real[MOST_LEVELS]);
 void transform_destroy(Transform *transform);
 
-static inline Complex *transform_box(const Transform *transform)
-{
-    return transform->stage[0];
-}
-
 /* Not normalised. Going backward spoils the box. Collective. */
-Status transform_run(Transform *transform, int level, FftDirection direction, double *real);
+Status transform_run(Transform *transform, int level, FftDirection direction, double *real,
+                     Complex *box);

@@ -116,55 +116,41 @@ SHARED_INLINE Wave alias_of(const WaveBox *box, Wave wave, int sign)
     return wave;
 }
 
-SHARED_INLINE double plain_factor(const WaveBox *box, Wave wave, Quantity quantity)
+/* What a density's coefficient is multiplied by; for the gradient, i times this. */
+typedef struct {
+    double density, potential, gradient[3];
+} Factors;
+
+SHARED_INLINE Factors plain_factors(const WaveBox *box, Wave wave)
 {
     const double square = wave_square(box, wave);
-
-    if (square > box->cutoff) {
-        return 0;
-    }
-    switch (quantity) {
-    case DENSITY:
-        return 1;
-    case POTENTIAL:
-        return square > 0 ? 4 * M_PI / square : 0;
-    case GRADIENT_X:
-        return wave_component(box, wave, 0);
-    case GRADIENT_Y:
-        return wave_component(box, wave, 1);
-    default:
-        return wave_component(box, wave, 2);
-    }
+    const double kept = square <= box->cutoff ? 1 : 0;
+    const Factors factors = {kept,
+                             square > 0 ? kept * 4 * M_PI / square : 0,
+                             {kept * wave_component(box, wave, 0),
+                              kept * wave_component(box, wave, 1),
+                              kept * wave_component(box, wave, 2)}};
+    return factors;
 }
 
-/* What a density's coefficient is multiplied by; for a gradient, i times this. The mean over a
- * wave's two aliases keeps the field real. They differ in length if the cell is skew. */
-SHARED_INLINE double wave_factor(const WaveBox *box, Wave wave, Quantity quantity)
+/* The mean over a wave's two aliases keeps the field real. They differ in length if the cell is
+ * skew. */
+SHARED_INLINE Factors wave_factors(const WaveBox *box, Wave wave)
 {
     if (!has_alias(box, wave)) {
-        return plain_factor(box, wave, quantity);
+        return plain_factors(box, wave);
     }
-    return (plain_factor(box, alias_of(box, wave, 1), quantity) +
-            plain_factor(box, alias_of(box, wave, -1), quantity)) /
-           2;
+    const Factors a = plain_factors(box, alias_of(box, wave, 1));
+    const Factors b = plain_factors(box, alias_of(box, wave, -1));
+    const Factors mean = {(a.density + b.density) / 2,
+                          (a.potential + b.potential) / 2,
+                          {(a.gradient[0] + b.gradient[0]) / 2, (a.gradient[1] + b.gradient[1]) / 2,
+                           (a.gradient[2] + b.gradient[2]) / 2}};
+    return mean;
 }
 
 /* Most waves also stand for their conjugate, which is not held. */
 SHARED_INLINE double wave_weight(const WaveBox *box, Wave wave)
 {
     return wave.f[2] == 0 || at_nyquist(&box->axis[2], wave.f[2]) ? 1 : 2;
-}
-
-/* A coefficient of the quantity from one of the density. Adds the wave's term of the sum of
- * factor |c|^2, which for the potential is 2 E / V. */
-SHARED_INLINE Complex wave_multiply(const WaveBox *box, uint32_t place, Quantity quantity,
-                                    Complex c, double *sum)
-{
-    const Wave wave = wave_at(box, place);
-    const double factor = wave_factor(box, wave, quantity);
-    const Complex scaled = {factor * c.re, factor * c.im};
-    const Complex turned = {-scaled.im, scaled.re};
-
-    *sum += wave_weight(box, wave) * (scaled.re * c.re + scaled.im * c.im);
-    return quantity >= GRADIENT_X ? turned : scaled;
 }

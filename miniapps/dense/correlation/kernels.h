@@ -59,8 +59,9 @@ SHARED_INLINE Pair pair_of(const PairBlock *block, int index)
 SHARED_INLINE void add_terms(const PairBlock *block, const Pair *pair, int a, int b, double v,
                              double x, PairSums *sums)
 {
+    /* The reciprocal serves (b, a) too. */
     const double over =
-        v / (block->virtual_energies[a] + block->virtual_energies[b] - pair->occupied);
+        v * (1 / (block->virtual_energies[a] + block->virtual_energies[b] - pair->occupied));
 
     sums->direct += over * v;
     sums->exchange += over * x;

@@ -5,7 +5,6 @@
 #include "correlation/correlation.h"
 
 #include "base/memory.h"
-#include "pblas/kernels.h"
 
 #include <stdlib.h>
 
@@ -112,7 +111,7 @@ static void form_response(Correlation *correlation, int point)
         phase_end(correlation->phases, (Work){0, 2.0 * (double)matrix_bytes(s), LIMIT_FP64});
         phase_begin(correlation->phases, "S S^T");
         if (correlation->tuned) {
-            kernels_for(device)->gram(device, 1, AS_IT_IS, s, 1, TRIANGLE_UPPER, q);
+            dense_gram(device, 1, AS_IT_IS, s, 1, TRIANGLE_UPPER, q);
         } else {
             dense_multiply(device, 1, SECOND_ADJOINT, s, s, 1, q);
         }

@@ -26,14 +26,7 @@ typedef struct {
 
     /* C = product + beta C, in the patch. Both matrices are the patch's size. */
     void (*merge)(Device *, const Patch *, Matrix product, double beta, Matrix c);
-
-    /* As dense_gram(). */
-    void (*gram)(Device *, double alpha, MatrixForm, Matrix a, double beta, Triangle, Matrix c);
 } PblasKernels;
-
-/* As dense_gram(), and faster where A is long. */
-C_LINKAGE void pblas_gpu_gram(Device *, double alpha, MatrixForm, Matrix a, double beta, Triangle,
-                              Matrix c);
 
 C_LINKAGE const PblasKernels pblas_cpu_kernels, pblas_gpu_kernels;
 C_LINKAGE const PblasKernels *kernels_for(const Device *device);

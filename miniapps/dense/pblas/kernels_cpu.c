@@ -33,4 +33,4 @@ static void merge(Device *device, const Patch *patch, Matrix product, double bet
     }
 }
 
-const PblasKernels pblas_cpu_kernels = {pick, merge, dense_gram};
+const PblasKernels pblas_cpu_kernels = {pick, merge};

@@ -115,9 +115,9 @@ static void multiply(Pipeline *pipeline, const Tile *tile, Panel panel)
 
     begin(pipeline, "products", false);
     if (is_gram(tile)) {
-        (pipeline->tuned ? kernels_for(worker)->gram : dense_gram)(
-            worker, product->alpha, product->transposed[0] ? ADJOINT : AS_IT_IS, panels[0], beta,
-            tile->shape == SHAPE_UPPER ? TRIANGLE_UPPER : TRIANGLE_LOWER, sum_of(pipeline, tile));
+        dense_gram(worker, product->alpha, product->transposed[0] ? ADJOINT : AS_IT_IS, panels[0],
+                   beta, tile->shape == SHAPE_UPPER ? TRIANGLE_UPPER : TRIANGLE_LOWER,
+                   sum_of(pipeline, tile));
     } else if (!by_strips) {
         multiply_part(pipeline, tile, panels, beta, tile->local);
     }
@@ -133,19 +133,23 @@ static void multiply(Pipeline *pipeline, const Tile *tile, Panel panel)
     device_event_record(worker, pipeline->used[panel.slot], STREAM_COMPUTE);
 }
 
-/* Nothing hides the first panel's journey, so it is shallow. Depths then double, and the last is
- * the deepest, since it has to hide C's journey home. */
+/* Nothing hides the first panel's journey, so it is shallow. Each then adds about half of the terms
+ * so far, and the last is the deepest, since it has to hide C's journey home. */
 static Panel panel_from(const Pipeline *pipeline, const Tile *tile, int64_t first, int slot)
 {
-    const int64_t terms = tile->product->size[2];
+    const int64_t terms = tile->product->size[2], depth = tile->depth;
     const bool rises =
         pipeline->tuned && !(pipeline_is_resident(pipeline) && is_alone(tile->product));
-    int64_t stop = first + (terms - first - 1) % tile->depth + 1;
+    int64_t stop = terms - larger(terms - first - 3 * depth, 0) / depth * depth;
 
-    while (rises && stop > FIRST_DEPTH && stop / 2 / GRAIN * GRAIN > first) {
-        stop = stop / 2 / GRAIN * GRAIN;
+    for (;;) {
+        const int64_t step =
+            rises ? smaller(depth, larger(stop / 3 / GRAIN * GRAIN, FIRST_DEPTH)) : depth;
+        if (stop - step <= first) {
+            return (Panel){{first, stop - first}, slot};
+        }
+        stop -= step;
     }
-    return (Panel){{first, first < terms ? stop - first : 0}, slot};
 }
 
 static Status send_all(Pipeline *pipeline, const Tile *tile)

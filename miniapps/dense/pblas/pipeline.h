@@ -45,7 +45,7 @@ typedef struct {
     Exchange home; /* its device has the matrices: the worker, or a CPU */
     double budget; /* bytes on the worker; the same on all processes */
     int64_t deepest_panel;
-    bool tuned;     /* else nothing overlaps, and all arithmetic is the library's */
+    bool tuned;     /* else nothing overlaps */
     Phases *phases; /* may be NULL */
 
     Feed feed[2];

@@ -4,6 +4,9 @@
 /* Shallower panels would leave DGEMM bound by reading and writing C. */
 enum { EFFICIENT_DEPTH = 512 };
 
+/* cuBLAS does a very long sum about 5% faster in several calls than in one. */
+enum { DEEPEST_CALL = 28672 };
+
 static double most_local(const Cyclic *axis, int64_t extent)
 {
     return (double)smaller(extent,
@@ -18,6 +21,7 @@ Tiling pipeline_tiling(const Product *product, bool resident, double budget, int
     Tiling tiling = {{product->size[0], product->size[1]}, product->size[2]};
 
     if (alone && resident) {
+        tiling.depth = smaller(tiling.depth, DEEPEST_CALL);
         return tiling;
     }
     for (tiling.depth = smaller(tiling.depth, deepest_panel);;) {
@@ -32,7 +36,7 @@ Tiling pipeline_tiling(const Product *product, bool resident, double budget, int
             return tiling;
         }
         if (2 * panels > budget &&
-            (double)tiling.depth > smaller(EFFICIENT_DEPTH, (int64_t)(rows + columns) / 2)) {
+            tiling.depth > smaller(EFFICIENT_DEPTH, (int64_t)(rows + columns) / 2)) {
             tiling.depth = divide_up(tiling.depth, 2);
         } else if (rows * columns == 1) {
             tiling.depth = 1;

@@ -4,28 +4,46 @@
 enum { THREADED_ITEMS = 1 << 14 };
 
 /* Terms are summed in batches: one at a time, the millions of tiny ones would be rounded away. */
-enum { BATCH = 4096 };
+enum { BATCH = 1024 };
 
-static void gather(Device *device, Listing listing, double scale, const Complex *box, Complex *list)
+static void gather(Device *device, int64_t count, const uint32_t *place, double scale,
+                   const Complex *box, Complex *list)
 {
     (void)device;
-#pragma omp parallel for if (listing.count >= THREADED_ITEMS)
-    for (int64_t k = 0; k < listing.count; k++) {
-        gather_one(listing, k, scale, box, list);
+#pragma omp parallel for if (count >= THREADED_ITEMS)
+    for (int64_t k = 0; k < count; k++) {
+        list[k] = complex_scaled(box[place[k]], scale);
     }
 }
 
-static void scatter(Device *device, const WaveBox *waves, Listing listing, Quantity quantity,
-                    const Complex *list, Complex *box, Totals *totals)
+static void add(Device *device, int64_t count, const uint32_t *slot, double scale,
+                const Complex *box, Complex *list)
 {
+    (void)device;
+#pragma omp parallel for if (count >= THREADED_ITEMS)
+    for (int64_t k = 0; k < count; k++) {
+        add_one(slot[k], complex_scaled(box[k], scale), list);
+    }
+}
+
+static void scatter(Device *device, const WaveBox *waves, const uint32_t *slot, const Complex *list,
+                    const Fan *fan, Totals *totals)
+{
+    const int64_t count = box_waves(waves);
     double sum = 0;
 
     (void)device;
-#pragma omp parallel for reduction(+ : sum) if (listing.count >= THREADED_ITEMS)
-    for (int64_t first = 0; first < listing.count; first += BATCH) {
+#pragma omp parallel for reduction(+ : sum) if (count >= THREADED_ITEMS)
+    for (int64_t first = 0; first < count; first += BATCH) {
+        const int64_t length = smaller(BATCH, count - first);
+        Complex c[BATCH];
         double part = 0;
-        for (int64_t k = first; k < smaller(first + BATCH, listing.count); k++) {
-            part += scatter_one(waves, listing, k, quantity, list, box, totals);
+        /* In a loop of their own, many of these cache misses are under way at once. */
+        for (int64_t k = 0; k < length; k++) {
+            c[k] = listed(list, slot[first + k]);
+        }
+        for (int64_t k = 0; k < length; k++) {
+            part += scatter_one(waves, (uint32_t)(first + k), c[k], fan, totals);
         }
         sum += part;
     }
@@ -45,7 +63,8 @@ static void solve_plain(Device *device, const WaveBox *waves, double scale, Comp
     for (int64_t first = 0; first < count; first += BATCH) {
         double part = 0;
         for (int64_t place = first; place < smaller(first + BATCH, count); place++) {
-            part += solve_one(waves, (uint32_t)place, scale, box, totals);
+            part +=
+                solve_one(waves, (uint32_t)place, complex_scaled(box[place], scale), box, totals);
         }
         sum += part;
     }
@@ -90,7 +109,8 @@ static void solve_by_rows(Device *device, const WaveBox *waves, double scale, Co
         const bool regular = !has_alias(waves, first) && length > 2;
         double part = regular ? solve_inside_row(waves, first, scale, box + start) : 0;
         for (int64_t k = 0; k < length; k += regular ? length - 1 : 1) {
-            part += solve_one(waves, (uint32_t)(start + k), scale, box, totals);
+            part += solve_one(waves, (uint32_t)(start + k), complex_scaled(box[start + k], scale),
+                              box, totals);
         }
         sum += part;
     }
@@ -113,5 +133,5 @@ static void deal(Device *device, const Dealing *dealing, bool packing, Complex *
     }
 }
 
-const FftKernels fft_cpu_plain = {gather, scatter, solve_plain, deal};
-const FftKernels fft_cpu_tuned = {gather, scatter, solve_by_rows, deal};
+const FftKernels fft_cpu_plain = {gather, add, scatter, solve_plain, deal};
+const FftKernels fft_cpu_tuned = {gather, add, scatter, solve_by_rows, deal};

@@ -59,8 +59,9 @@ static Status add_spectrum(Audit *audit, int level, const double *density, Compl
     const Level *grid = &solver->levels.level[level];
     const int64_t count = box_waves(&grid->waves);
 
-    TRY(transform_run(&solver->transform, level, FFT_FORWARD, solver->input[level].on_device));
-    TRY(device_copy_now(solver->device, spectrum, transform_box(&solver->transform),
+    TRY(transform_run(&solver->transform, level, FFT_FORWARD, solver->input[level].on_device,
+                      solver->transform.box));
+    TRY(device_copy_now(solver->device, spectrum, solver->transform.box,
                         (size_t)count * sizeof *spectrum));
 #pragma omp parallel for
     for (int64_t place = 0; place < count; place++) {
