@@ -15,7 +15,7 @@ include(Miniapp)
 
 add_subdirectory(common)
 if(ASSAY_MINIAPPS STREQUAL all)
-  set(ASSAY_MINIAPPS dense eri fft limits nbody sparse stencil)
+  set(ASSAY_MINIAPPS dense eri fft limits nbody sparse stencil tree)
 endif()
 foreach(app IN LISTS ASSAY_MINIAPPS)
   add_subdirectory(miniapps/${app})

@@ -27,7 +27,7 @@ add_library(assay_common STATIC
   input/gaussians.c input/lines.c input/row.c
   limits/kernels_cpu.c limits/limit_probes.c limits/limits.c limits/probe.c
   output/cache.c output/file.c output/h5.c output/result.c output/system.c output/table.c
-  particles/gadget_read.c particles/gadget_write.c particles/particles.c particles/plummer.c
+  particles/coincident.c particles/gadget_read.c particles/gadget_write.c particles/particles.c particles/plummer.c
   particles/table.c particles/tipsy.c
   timing/energy.c timing/progress.c
   verify/check.c verify/report.c

@@ -153,5 +153,10 @@ def dense(request, tmp_path, limits_cache):
 
 
 @pytest.fixture
+def tree(request, tmp_path, limits_cache):
+    return Program("tree", tmp_path, limits_cache, backend_of(request))
+
+
+@pytest.fixture
 def limits(request, tmp_path):
     return Program("limits", tmp_path, tmp_path / "cache", backend_of(request))

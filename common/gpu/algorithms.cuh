@@ -8,6 +8,7 @@
 #include <cub/device/device_scan.cuh>
 #include <cub/device/device_select.cuh>
 #include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
 
 namespace gpu {
 
@@ -62,6 +63,18 @@ template <class T> void sum(Device *device, const T *items, int64_t count, T *to
 {
     with_pooled_scratch(device, "summing", [&](void *scratch, size_t &bytes) {
         return cub::DeviceReduce::Sum(scratch, bytes, items, total, count, stream(device));
+    });
+}
+
+/* Combines what `convert` makes of each item. */
+template <class Item, class Convert, class Combine, class T>
+void reduce(Device *device, const Item *items, int64_t count, Convert convert, Combine combine,
+            T nothing, T *total)
+{
+    with_pooled_scratch(device, "reducing", [&](void *scratch, size_t &bytes) {
+        return cub::DeviceReduce::Reduce(scratch, bytes,
+                                         thrust::make_transform_iterator(items, convert), total,
+                                         count, combine, nothing, stream(device));
     });
 }
 

@@ -107,6 +107,15 @@ void device_free(Device *device, void *memory)
     }
 }
 
+void buffer_fit(Device *device, MemoryKind kind, Buffer *buffer, int64_t count, size_t size)
+{
+    if ((size_t)count * size > buffer->bytes) {
+        device_free(device, buffer->data);
+        *buffer =
+            (Buffer){device_allocate(device, kind, (size_t)count * size), (size_t)count * size};
+    }
+}
+
 size_t device_peak_bytes(const Device *device)
 {
     return device->peak_bytes;

@@ -56,6 +56,14 @@ int device_shared_bytes(const Device *device);
 void *device_allocate(Device *device, MemoryKind kind, size_t bytes);
 void device_free(Device *device, void *memory);
 
+/* Memory that grows on demand, and is kept from one use to the next. Growing loses its contents. */
+typedef struct {
+    void *data;
+    size_t bytes;
+} Buffer;
+
+void buffer_fit(Device *device, MemoryKind kind, Buffer *buffer, int64_t count, size_t size);
+
 /* The most device memory that has been held at once, since the peak was last restarted. */
 size_t device_peak_bytes(const Device *device);
 void device_restart_peak(Device *device);

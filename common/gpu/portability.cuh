@@ -60,6 +60,24 @@ template <class T> __device__ inline T warp_sum(T value)
     return value;
 }
 
+__device__ inline float warp_largest(float value)
+{
+    for (int half = warp_size / 2; half > 0; half /= 2) {
+        value = fmaxf(value, shuffle_xor(value, half));
+    }
+    return value;
+}
+
+/* Over this lane and those below it. */
+__device__ inline int warp_running_sum(int value)
+{
+    for (int distance = 1; distance < warp_size; distance *= 2) {
+        const int below = __shfl_up_sync(whole_warp, value, distance);
+        value += (int)(threadIdx.x % warp_size) >= distance ? below : 0;
+    }
+    return value;
+}
+
 /* Each lane has a term of each of `Count` sums, a power of two, and lane k returns sum k mod Count.
  * At each step a lane hands over the half that is not its concern, which takes about Count shuffles
  * in place of 5 Count. It spoils the terms. */
@@ -137,6 +155,11 @@ template <int InFlight> __device__ inline void wait_for_copy_groups()
 __device__ inline int64_t atomic_add(int64_t *sum, int64_t term)
 {
     return (int64_t)atomicAdd((unsigned long long *)sum, (unsigned long long)term);
+}
+
+__device__ inline int atomic_add(int *sum, int term)
+{
+    return atomicAdd(sum, term);
 }
 
 __device__ inline void atomic_add(double *sum, double term)

@@ -8,7 +8,7 @@
 
 /* A reader sets `*physical_units` if the file names some. */
 Status table_read(Particles *particles, const char *path, bool *physical_units);
-Status table_write(const Particles *particles, const OutputFile *output);
+Status table_append(const Particles *particles, const OutputFile *output);
 
 enum { TIPSY_HEADER_BYTES = 28 };
 bool tipsy_recognises(const unsigned char header[TIPSY_HEADER_BYTES]);

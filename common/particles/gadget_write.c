@@ -8,6 +8,11 @@
 
 enum { TYPES = 6, OUR_TYPE = 1 };
 
+static int64_t total_of(const Particles *particles)
+{
+    return particles->total > 0 ? particles->total : particles->count;
+}
+
 Status particles_write_group(const Particles *particles, H5File *file, const char *group)
 {
     const struct {
@@ -21,7 +26,8 @@ Status particles_write_group(const Particles *particles, H5File *file, const cha
         {"Velocities", H5T_NATIVE_DOUBLE, 3, offsetof(Particle, velocity)},
         {"ParticleIDs", H5T_NATIVE_INT64, 0, offsetof(Particle, id)},
     };
-    const Range share = range_part(particles->count, file->team->size, file->team->rank);
+    const Range share = range_part(total_of(particles), file->team->size, file->team->rank);
+    const Particle *list = particles->list + (particles->total > 0 ? 0 : share.first);
     char *rows = memory_large((size_t)share.count, 3 * sizeof(double));
     const Status status = team_agree(file->team, rows != NULL ? STATUS_OK : STATUS_CANNOT_RUN);
 
@@ -29,10 +35,10 @@ Status particles_write_group(const Particles *particles, H5File *file, const cha
         const size_t row_bytes = 8 * (size_t)larger(members[k].columns, 1);
         char *path = memory_printf("%s/%s", group, members[k].name);
         for (int64_t i = 0; i < share.count; i++) {
-            memcpy(rows + (size_t)i * row_bytes,
-                   (const char *)&particles->list[share.first + i] + members[k].offset, row_bytes);
+            memcpy(rows + (size_t)i * row_bytes, (const char *)&list[i] + members[k].offset,
+                   row_bytes);
         }
-        h5_table(file, path, members[k].type, particles->count, members[k].columns, share, rows);
+        h5_table(file, path, members[k].type, total_of(particles), members[k].columns, share, rows);
         free(path);
     }
     free(rows);
@@ -50,8 +56,8 @@ static void write_header(const Particles *particles, H5File *file)
         {"BoxSize", 0},
         {"HubbleParam", 1},
     };
-    const uint32_t counts[TYPES] = {[OUR_TYPE] = (uint32_t)particles->count};
-    const uint32_t high_words[TYPES] = {[OUR_TYPE] = (uint32_t)(particles->count >> 32)};
+    const uint32_t counts[TYPES] = {[OUR_TYPE] = (uint32_t)total_of(particles)};
+    const uint32_t high_words[TYPES] = {[OUR_TYPE] = (uint32_t)(total_of(particles) >> 32)};
     const double no_common_masses[TYPES] = {0};
     const int one = 1;
 

@@ -1,5 +1,6 @@
 #include "particles/formats.h"
 
+#include "base/memory.h"
 #include "base/platform.h"
 #include "base/units.h"
 #include "input/lines.h"
@@ -78,7 +79,8 @@ static Status read_any_format(Particles *particles, const char *path, bool *phys
     return status == STATUS_OK ? validate(particles, path) : status;
 }
 
-Status particles_read(Particles *particles, const char *path, Report *report)
+/* Leaves the particles on rank 0, and their count and time on all. */
+static Status read_on_root(Particles *particles, const char *path, Report *report)
 {
     const Team *team = report->team;
     bool physical_units = false;
@@ -93,8 +95,68 @@ Status particles_read(Particles *particles, const char *path, Report *report)
     }
     team_broadcast(team, &particles->count, sizeof particles->count);
     team_broadcast(team, &particles->time, sizeof particles->time);
+    return STATUS_OK;
+}
+
+Status particles_read(Particles *particles, const char *path, Report *report)
+{
+    TRY(read_on_root(particles, path, report));
+    TRY(team_agree(report->team, particles_reserve(particles, particles->count)));
+    team_broadcast(report->team, particles->list, (size_t)particles->count * sizeof(Particle));
+    return STATUS_OK;
+}
+
+/* Between rank 0 and one other, in pieces that MPI can count. */
+static void pass_along(const Team *team, Particle *list, int64_t count, int from, int to)
+{
+    const int64_t piece = LONGEST_MESSAGE / sizeof(Particle);
+
+    for (int64_t first = 0; first < count; first += piece) {
+        const int bytes = (int)smaller(piece, count - first) * (int)sizeof(Particle);
+        if (team->rank == from) {
+            MPI_Send(list + first, bytes, MPI_BYTE, to, 0, team->all);
+        } else if (team->rank == to) {
+            MPI_Recv(list + first, bytes, MPI_BYTE, from, 0, team->all, MPI_STATUS_IGNORE);
+        }
+    }
+}
+
+Status particles_read_shares(Particles *particles, const char *path, bool must_be_apart,
+                             Report *report)
+{
+    const Team *team = report->team;
+
+    TRY(read_on_root(particles, path, report));
+    TRY(team_agree(team, team->rank == 0 && must_be_apart ? particles_refuse_coincident(particles)
+                                                          : STATUS_OK));
+    particles->total = particles->count;
+    particles->count = range_part(particles->total, team->size, team->rank).count;
     TRY(team_agree(team, particles_reserve(particles, particles->count)));
-    team_broadcast(team, particles->list, (size_t)particles->count * sizeof(Particle));
+    for (int rank = 1; rank < team->size; rank++) {
+        const Range share = range_part(particles->total, team->size, rank);
+        pass_along(team, particles->list + (team->rank == 0 ? share.first : 0), share.count, 0,
+                   rank);
+    }
+    particles->capacity = particles->count;
+    particles->list =
+        memory_resize(particles->list, (size_t)particles->count + 1, sizeof(Particle));
+    return STATUS_OK;
+}
+
+Status particles_choose_end(const Particles *particles, const char *path, double *t_end)
+{
+    const double start = particles->time;
+
+    if (isnan(*t_end)) {
+        *t_end = start + 1;
+    } else if (*t_end == 0 && start > 0) {
+        *t_end = start;
+    }
+    if (*t_end < start) {
+        return FAIL(STATUS_BAD_INPUT,
+                    "%s is at t = %g, which is past t-end = %g; t-end is a time, not a duration",
+                    path != NULL ? path : "the model", start, *t_end);
+    }
     return STATUS_OK;
 }
 
@@ -103,8 +165,12 @@ static bool names_hdf5(const char *path)
     return text_ends_with(path, ".h5") || text_ends_with(path, ".hdf5");
 }
 
-Status particles_check_snapshot(const Team *team, const char *path, bool overwrite)
+Status particles_check_snapshot(const Team *team, const char *path, const char *result,
+                                bool overwrite)
 {
+    if (output_same_path(path, result)) {
+        return FAIL(STATUS_BAD_INPUT, "snapshot and output both name %s; choose two names", path);
+    }
     if (!names_hdf5(path) && !text_ends_with(path, ".txt")) {
         return FAIL(STATUS_BAD_INPUT, "a snapshot's name gives its format: end %s in .txt or .h5",
                     path);
@@ -112,8 +178,28 @@ Status particles_check_snapshot(const Team *team, const char *path, bool overwri
     return output_check(team, path, overwrite);
 }
 
-Status particles_write_snapshot(const Particles *particles, const Team *team, const char *path,
-                                bool overwrite)
+/* Rank 0 writes the shares in turn. */
+static Status write_shares_as_table(const Particles *particles, const Team *team,
+                                    const OutputFile *output)
+{
+    Particles guest = {0};
+    Status status = team->rank == 0 ? table_append(particles, output) : STATUS_OK;
+
+    if (team->rank == 0 && team->size > 1 && status == STATUS_OK) {
+        status = particles_reserve(&guest, particles->count);
+    }
+    for (int rank = 1; rank < team->size && (status = team_agree(team, status)) == STATUS_OK;
+         rank++) {
+        guest.count = range_part(particles->total, team->size, rank).count;
+        pass_along(team, team->rank == 0 ? guest.list : particles->list, guest.count, rank, 0);
+        status = team->rank == 0 ? table_append(&guest, output) : STATUS_OK;
+    }
+    particles_destroy(&guest);
+    return status;
+}
+
+static Status write_snapshot(const Particles *particles, const Team *team, const char *path,
+                             bool overwrite)
 {
     OutputFile output;
     Status status = STATUS_OK;
@@ -121,8 +207,28 @@ Status particles_write_snapshot(const Particles *particles, const Team *team, co
     TRY(output_begin_together(team, &output, path, overwrite));
     if (names_hdf5(path)) {
         status = gadget_write(particles, team, &output);
+    } else if (particles->total > 0) {
+        status = write_shares_as_table(particles, team, &output);
     } else if (team->rank == 0) {
-        status = table_write(particles, &output);
+        status = table_append(particles, &output);
     }
     return output_finish_together(team, &output, status);
+}
+
+Status particles_save_verified(const Particles *particles, const char *path, bool overwrite,
+                               Report *report, bool *into_result)
+{
+    if (path == NULL) {
+        return STATUS_OK;
+    }
+    const Status status = report_verified(report)
+                              ? write_snapshot(particles, report->team, path, overwrite)
+                              : STATUS_OK;
+    if (status != STATUS_OK || !report_verified(report)) {
+        report_note(
+            report,
+            "no snapshot was written; the final particles are in the result, under /fields");
+        *into_result = true;
+    }
+    return status;
 }

@@ -17,6 +17,7 @@ typedef struct {
     int64_t count;
     int64_t capacity;
     double time;
+    int64_t total; /* if not 0, the list is only this rank's range_part() of so many */
 } Particles;
 
 #define MOST_PARTICLES_IN_FILE (INT64_C(1) << 31)
@@ -29,17 +30,33 @@ void particles_destroy(Particles *particles);
 /* An equal-mass Plummer sphere in Henon units, cut at 99.9% of its mass, at rest at the origin. */
 Status particles_plummer(Particles *particles, uint64_t seed, int64_t count);
 
+/* One particle of such a sphere, before it is centred. */
+Particle plummer_particle(uint64_t seed, int64_t count, int64_t index);
+
 /* Any format of docs/particle-files.md, told by its content. One rank reads; all get the particles.
  * Collective. */
 Status particles_read(Particles *particles, const char *path, Report *report);
 
-/* Whether a snapshot could be written under this name, which gives its format. Collective. */
-Status particles_check_snapshot(const Team *team, const char *path, bool overwrite);
+/* The same, but each rank keeps only its share. With `must_be_apart`, it refuses as below. */
+Status particles_read_shares(Particles *particles, const char *path, bool must_be_apart,
+                             Report *report);
 
-/* Every rank has all the particles, and writes its share. Collective. */
-Status particles_write_snapshot(const Particles *particles, const Team *team, const char *path,
+/* With no softening, a particle cannot lie on one that has mass. */
+Status particles_refuse_coincident(const Particles *particles);
+
+/* Settles a t-end that may be unset, for particles from `path`. */
+Status particles_choose_end(const Particles *particles, const char *path, double *t_end);
+
+/* Whether a snapshot could be written under this name, which gives its format, beside the result.
+ * Collective. */
+Status particles_check_snapshot(const Team *team, const char *path, const char *result,
                                 bool overwrite);
 
-/* The same, as the datasets Masses, Coordinates, Velocities and ParticleIDs of a group. Collective.
- */
+/* Writes a snapshot, if there is a `path`. A snapshot cannot say that it is wrong, so a run that
+ * has failed gets none. Then, or if it cannot be written, this sets `*into_result`. Collective. */
+Status particles_save_verified(const Particles *particles, const char *path, bool overwrite,
+                               Report *report, bool *into_result);
+
+/* Each rank's share, as the datasets Masses, Coordinates, Velocities and ParticleIDs of a group.
+ * Collective. */
 Status particles_write_group(const Particles *particles, H5File *file, const char *group);

@@ -17,7 +17,7 @@ static void point_on_sphere(double radius, double u, double v, double point[3])
     point[2] = radius * z;
 }
 
-static Particle plummer_particle(uint64_t seed, int64_t count, int64_t index)
+Particle plummer_particle(uint64_t seed, int64_t count, int64_t index)
 {
     const double scale = 3 * M_PI / 16;
     const Uniforms place = random_uniforms(seed, (uint64_t)index, 0);

@@ -242,9 +242,9 @@ Status table_read(Particles *particles, const char *path, bool *physical_units)
     return STATUS_OK;
 }
 
-Status table_write(const Particles *particles, const OutputFile *output)
+Status table_append(const Particles *particles, const OutputFile *output)
 {
-    FILE *file = fopen(output->temporary, "w");
+    FILE *file = fopen(output->temporary, "a");
     bool written = file != NULL;
 
     for (int64_t i = 0; written && i < particles->count; i++) {

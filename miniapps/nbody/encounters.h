@@ -4,9 +4,6 @@
 #include "integrator.h"
 #include "particles/particles.h"
 
-/* Without softening, the force between two particles at one position is infinite. */
-Status encounters_refuse_coincident(const Particles *particles);
-
 /* Always fails. `bodies` are the integrator's, as they now stand. */
 Status encounters_explain_fault(const Integrator *integrator, const Body *bodies,
                                 const int64_t *input_place, double era_start);

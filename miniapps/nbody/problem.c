@@ -59,7 +59,7 @@ static Status read_input(Job *job)
     if (settings->precision == 1) {
         TRY(check_mixed_range(particles));
     }
-    return settings->eps == 0 ? encounters_refuse_coincident(particles) : STATUS_OK;
+    return settings->eps == 0 ? particles_refuse_coincident(particles) : STATUS_OK;
 }
 
 static Status find_particles(Job *job)

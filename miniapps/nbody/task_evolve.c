@@ -13,16 +13,7 @@ static Status plan_times(Job *job)
     Problem *problem = job->state;
     const double start = problem->particles.time;
 
-    if (isnan(settings->t_end)) {
-        settings->t_end = start + 1;
-    } else if (settings->t_end == 0 && start > 0) {
-        settings->t_end = start;
-    }
-    if (settings->t_end < start) {
-        return FAIL(STATUS_BAD_INPUT,
-                    "%s is at t = %g, which is past t-end = %g; t-end is a time, not a duration",
-                    settings->input, start, settings->t_end);
-    }
+    TRY(particles_choose_end(&problem->particles, settings->input, &settings->t_end));
     /* The longest step shrinks to divide the span, so all particles end together at any t-end. */
     const double eras = ceil((settings->t_end - start) / settings->dt_max);
     if (eras > MOST_ERAS) {
@@ -40,11 +31,8 @@ static Status plan(Job *job, Plan *plan)
     const Problem *problem = job->state;
 
     if (settings->snapshot != NULL && !job->common->dry_run) {
-        if (output_same_path(settings->snapshot, job->common->output)) {
-            return FAIL(STATUS_BAD_INPUT, "snapshot and output both name %s; choose two names",
-                        settings->snapshot);
-        }
-        TRY(particles_check_snapshot(job->team, settings->snapshot, job->common->overwrite));
+        TRY(particles_check_snapshot(job->team, settings->snapshot, job->common->output,
+                                     job->common->overwrite));
     }
     TRY(problem_plan(job, plan));
     TRY(plan_times(job));
@@ -213,30 +201,18 @@ static Status verify(Job *job)
     return STATUS_OK;
 }
 
-/* A snapshot cannot say that it is wrong, so a failed run keeps its particles in the result
- * instead. So does a run whose snapshot cannot be written. */
 static Status write_particles(Job *job, Result *result)
 {
     const NbodySettings *settings = job->settings;
     Problem *problem = job->state;
-    bool saved = false;
-    Status status = STATUS_OK;
+    bool into_result = job->common->fields;
 
     fields_adopt_final(problem);
     problem->particles.time = settings->t_end;
-    if (settings->snapshot != NULL && report_verified(&job->report)) {
-        status = particles_write_snapshot(&problem->particles, job->team, settings->snapshot,
-                                          job->common->overwrite);
-        saved = status == STATUS_OK;
-    }
-    if (settings->snapshot != NULL && !saved) {
-        report_note(
-            &job->report,
-            "no snapshot was written; the final particles are in the result, under /fields");
-    } else if (!job->common->fields) {
-        return STATUS_OK;
-    }
-    TRY(fields_write(problem, result));
+    const Status status =
+        particles_save_verified(&problem->particles, settings->snapshot, job->common->overwrite,
+                                &job->report, &into_result);
+    TRY(into_result ? fields_write(problem, result) : STATUS_OK);
     return status;
 }
 

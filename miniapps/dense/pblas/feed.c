@@ -19,15 +19,6 @@ const PblasKernels *kernels_for(const Device *device)
     return &pblas_cpu_kernels;
 }
 
-void buffer_fit(Device *device, MemoryKind kind, Buffer *buffer, int64_t count, size_t size)
-{
-    if ((size_t)count * size > buffer->bytes) {
-        device_free(device, buffer->data);
-        *buffer =
-            (Buffer){device_allocate(device, kind, (size_t)count * size), (size_t)count * size};
-    }
-}
-
 /* A factor, seen from a tile. */
 typedef struct {
     Feed *feed;

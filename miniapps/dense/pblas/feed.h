@@ -27,8 +27,6 @@ static inline bool is_alone(const Product *product)
     return product->grid.parts[0] * product->grid.parts[1] == 1;
 }
 
-void buffer_fit(Device *device, MemoryKind kind, Buffer *buffer, int64_t count, size_t size);
-
 void feed_reserve(Pipeline *pipeline, const Tile *tile, int side);
 void feed_begin_tile(Pipeline *pipeline, const Tile *tile, int side);
 void feed_destroy(Feed *feed);

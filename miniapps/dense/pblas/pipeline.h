@@ -12,12 +12,6 @@
 
 enum { STRIPS = 12 };
 
-/* Memory that grows on demand, and is kept from one product to the next. */
-typedef struct {
-    void *data;
-    size_t bytes;
-} Buffer;
-
 /* Indices, sorted by the process row or column that owns them in another matrix. */
 typedef struct {
     Buffer list;

@@ -1,0 +1,85 @@
+/* The table that each back end fills. */
+#pragma once
+
+#include "gpu/device.h"
+#include "steps.h"
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a member's name */
+#define DECLARE_STEP(name, Call) void (*name)(Device *, const Call *, int64_t items);
+
+typedef struct {
+    EACH_STEP(DECLARE_STEP)
+
+    /* `box` is in device memory. */
+    void (*enclose)(Device *, const Body *, int64_t count, Box *box);
+
+    /* Each item becomes the sum of those before it. */
+    void (*scan)(Device *, int64_t *items, int64_t count);
+
+    /* Stable. The first of each two arrays has the input; returns which has the output. */
+    int (*sort)(Device *, int64_t count, int bits, uint64_t *const keys[2],
+                uint32_t *const order[2]);
+} TreeSteps;
+
+enum { PAIR_FLOPS = 23, CELL_FLOPS = 65 };
+
+/* Interactions that were computed, for all sinks. */
+typedef struct {
+    int64_t pairs, cells;
+    int64_t splits; /* of groups */
+} Tally;
+
+/* The most that leaving out higher moments can have cost, in the frame's units. */
+typedef struct {
+    float acceleration, potential;
+} Truncation;
+
+typedef struct {
+    Frame frame;
+    const Body *sinks;
+    int count;
+    /* The rank's own tree sets the results. Those of other ranks add to them. */
+    bool own;
+    const Tree *trees;
+    int tree_count;
+    int depth; /* of the deepest */
+    Force *forces;
+    Motion *motions;        /* for the costs; may be NULL */
+    Truncation *truncation; /* only the plain walk gives it; may be NULL */
+    Tally *tally;
+} Walk;
+
+typedef void Walker(Device *, const Walk *);
+
+typedef struct {
+    const TreeSteps *steps;
+    Walker *walk;
+    Walker *plain_walk; /* for the checks */
+} TreeKernels;
+
+C_LINKAGE const TreeSteps tree_cpu_steps, tree_gpu_steps;
+C_LINKAGE Walker walk_cpu_plain;
+C_LINKAGE Walker walk_cpu_groups;
+C_LINKAGE Walker walk_gpu_plain;
+C_LINKAGE Walker walk_gpu_groups;
+
+/* `work` is in flops, for the time that the sink has taken. */
+SHARED_INLINE void walk_store(const Walk *walk, int sink, Force force, int64_t work)
+{
+    enum { FLOPS_A_COST = 64, HIGHEST_COST = (1 << 24) - 1 };
+
+    if (!walk->own) {
+        const Force earlier = walk->forces[sink];
+        UNROLL
+        for (int c = 0; c < 3; c++) {
+            force.acceleration[c] += earlier.acceleration[c];
+        }
+        force.potential += earlier.potential;
+    }
+    walk->forces[sink] = force;
+    if (walk->motions != NULL) {
+        const int64_t earlier = walk->own ? 1 : (int64_t)walk->motions[sink].cost;
+        walk->motions[sink].cost =
+            (uint64_t)smaller(earlier + work / FLOPS_A_COST, HIGHEST_COST) & HIGHEST_COST;
+    }
+}

@@ -1,0 +1,199 @@
+/* Every force is compared with the plain walk's, and a sample with a direct sum in FP64. */
+#include "verify/checks.h"
+
+#include "base/memory.h"
+#include "cube/cell.h"
+
+#include <float.h>
+#include <stdlib.h>
+
+enum { MOST_SAMPLES = 2048 };
+
+/* A force that is zero has its error measured against this much of the sum of its terms' sizes. */
+static const double FLOOR = 0.01;
+
+typedef struct {
+    double position[3];
+    double found[4]; /* the acceleration, and the potential */
+    double bound[2];
+    double rank_and_index[2];
+} Sample;
+
+typedef struct {
+    double sum[4];
+    double sizes;
+} Exact;
+
+static double distance(const double a[3], const double b[3])
+{
+    return vector_length((double[]){a[0] - b[0], a[1] - b[1], a[2] - b[2]});
+}
+
+static void in_full_units(const Frame *frame, Force force, double full[4])
+{
+    for (int c = 0; c < 3; c++) {
+        full[c] = force.acceleration[c] * acceleration_unit(frame);
+    }
+    full[3] = force.potential * potential_unit(frame);
+}
+
+/* The bounds are the plain walk's. A group opens more, so the rest covers its error. */
+static void compare(Check *check, const double found[4], const double expected[4],
+                    const double bound[2])
+{
+    check_compare(check, distance(found, expected) / (bound[0] + DBL_MIN), 0, (Tolerance){1.5});
+    check_compare(check, (found[3] - expected[3]) / (bound[1] + DBL_MIN), 0, (Tolerance){1.5});
+}
+
+/* The samples are evenly spread through the input. */
+static void check_all(Job *job, const Force *again, const Truncation *truncation, Sample *samples,
+                      int count)
+{
+    const Problem *problem = job->state;
+    const Copy *end = &problem->end;
+    const Frame *frame = &problem->gravity.frame;
+    const int64_t stride = problem->share.total / count;
+    Check check = {
+        "all_forces",
+        "every particle's against a walk of its own, over the most that truncation can cost"};
+
+    for (int i = 0; i < end->count; i++) {
+        const int64_t place = (int64_t)end->motions[i].place;
+        const double *at = end->bodies[i].position;
+        Sample mine = {{at[0], at[1], at[2]},
+                       {0},
+                       {truncation[i].acceleration * acceleration_unit(frame),
+                        truncation[i].potential * potential_unit(frame)},
+                       {job->team->rank, i}};
+        double expected[4];
+        in_full_units(frame, end->forces[i], mine.found);
+        in_full_units(frame, again[i], expected);
+        compare(&check, mine.found, expected, mine.bound);
+        /* One further in each stride, since an input may alternate between kinds of particle. */
+        if (place / stride < count && place % stride == place / stride % stride) {
+            samples[place / stride] = mine;
+        }
+    }
+    report_check(&job->report, check);
+}
+
+static void add_sources(const Body *bodies, Range sources, const double at[3], double eps2,
+                        Exact *exact)
+{
+    double x = 0, y = 0, z = 0, potential = 0, sizes = 0;
+
+#pragma omp simd reduction(+ : x, y, z, potential, sizes)
+    for (int64_t j = sources.first; j < sources.first + sources.count; j++) {
+        const double dx = bodies[j].position[0] - at[0], dy = bodies[j].position[1] - at[1],
+                     dz = bodies[j].position[2] - at[2];
+        /* Massless particles may lie on one another. */
+        const double inverse = 1 / sqrt(dx * dx + dy * dy + dz * dz + eps2 + 1e-300);
+        const double size = bodies[j].mass * inverse * inverse;
+        x += size * (inverse * dx);
+        y += size * (inverse * dy);
+        z += size * (inverse * dz);
+        potential -= bodies[j].mass * inverse;
+        sizes += size;
+    }
+    *exact = (Exact){
+        {exact->sum[0] + x, exact->sum[1] + y, exact->sum[2] + z, exact->sum[3] + potential},
+        exact->sizes + sizes};
+}
+
+/* A block of sources stays in the cache for all of a thread's samples. */
+static void sum_directly(const Job *job, const Sample *samples, int count, Exact *exact)
+{
+    enum { BLOCK = 4096 };
+    const Copy *end = &((const Problem *)job->state)->end;
+    const double eps2 = pow(((const TreeSettings *)job->settings)->eps, 2);
+
+#pragma omp parallel
+    for (int64_t first = 0; first < end->count; first += BLOCK) {
+        const int64_t stop = smaller(first + BLOCK, end->count);
+#pragma omp for schedule(static) nowait
+        for (int k = 0; k < count; k++) {
+            const int64_t self = samples[k].rank_and_index[0] == job->team->rank
+                                     ? (int64_t)samples[k].rank_and_index[1]
+                                     : -1;
+            const int64_t gap = self >= first && self < stop ? self : stop;
+            add_sources(end->bodies, (Range){first, gap - first}, samples[k].position, eps2,
+                        &exact[k]);
+            add_sources(end->bodies, (Range){gap + 1, stop - gap - 1}, samples[k].position, eps2,
+                        &exact[k]);
+        }
+    }
+    team_sum_each(job->team, exact->sum, count * (int64_t)(sizeof *exact / sizeof(double)));
+}
+
+static int by_value(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static void report_quantile(Report *report, const char *name, double error, double bound)
+{
+    report_value(report, name, error);
+    if (!isnan(bound)) {
+        report_compare(report, name,
+                       "the sample's relative error, against the bound that is part of the problem",
+                       error, 0, (Tolerance){bound});
+    }
+}
+
+static void check_samples(Job *job, const Sample *samples, int count)
+{
+    const TreeSettings *settings = job->settings;
+    Exact *exact = memory_small((size_t)count, sizeof *exact);
+    double relative[MOST_SAMPLES], scaled[MOST_SAMPLES];
+    Check check = {"direct_sum",
+                   "a sample against a direct sum in FP64, over the most that truncation can cost"};
+
+    sum_directly(job, samples, count, exact);
+    for (int k = 0; k < count; k++) {
+        const double error = distance(samples[k].found, exact[k].sum);
+        compare(&check, samples[k].found, exact[k].sum, samples[k].bound);
+        relative[k] = error / (fmax(vector_length(exact[k].sum), FLOOR * exact[k].sizes) + DBL_MIN);
+        scaled[k] = error / (exact[k].sizes + DBL_MIN);
+    }
+    free(exact);
+    qsort(relative, (size_t)count, sizeof(double), by_value);
+    qsort(scaled, (size_t)count, sizeof(double), by_value);
+    report_check(&job->report, check);
+    report_compare(&job->report, "typical_error",
+                   "the sample's median error over the sum of its terms' sizes; quadrupoles keep "
+                   "it under theta^3 / 100, and rounding",
+                   scaled[count / 2], 0, (Tolerance){pow(settings->theta, 3) / 100 + 1e-5});
+    report_quantile(&job->report, "force_error_median", relative[count / 2],
+                    settings->median_error);
+    report_quantile(&job->report, "force_error_p99", relative[count * 99 / 100],
+                    settings->p99_error);
+}
+
+Status check_forces(Job *job)
+{
+    Problem *problem = job->state;
+    Gravity *gravity = &problem->gravity;
+    const size_t count = (size_t)gravity->count,
+                 bytes = count * (sizeof(Force) + sizeof(Truncation));
+    const int sample_count = (int)smaller(problem->share.total, MOST_SAMPLES);
+    Force *on_device = gravity_reserve(gravity, &gravity->spare, gravity->count, sizeof(Record));
+
+    TRY(device_status(job->device));
+    TRY(gravity_walk_again(gravity, on_device, (Truncation *)(on_device + count)));
+
+    Force *again = memory_large(bytes + 1, 1);
+    if (again == NULL) {
+        return STATUS_CANNOT_RUN;
+    }
+    const Status status = device_copy_now(job->device, again, on_device, bytes);
+    if (status == STATUS_OK) {
+        Sample *samples = memory_small((size_t)sample_count, sizeof *samples);
+        check_all(job, again, (const Truncation *)(again + count), samples, sample_count);
+        team_sum_each(job->team, samples->position,
+                      sample_count * (int64_t)(sizeof *samples / sizeof(double)));
+        check_samples(job, samples, sample_count);
+        free(samples);
+    }
+    free(again);
+    return status;
+}
