@@ -18,7 +18,10 @@ def scaled_errors(fields, table, eps):
         exact = direct_sums(table, eps)
     found = {"acc": fields["Acceleration"], "pot": fields["Potential"][:, None]}
     return np.concatenate(
-        [np.linalg.norm(found[name] - exact[name][0], axis=1) / (exact[name][1] + 1e-300) for name in found]
+        [
+            np.linalg.norm(found[name] - exact[name][0], axis=1) / (exact[name][1] + 1e-300)
+            for name in found
+        ]
     )
 
 
@@ -39,11 +42,15 @@ def test_theta_zero_is_direct_summation(tree, backend, name):
     assert values["cells_a_particle"] == 0
 
 
-@pytest.mark.parametrize(("name", "ranks"), [("plummer1024", 1), ("offset256", 3), ("degenerate67", 2), ("figure8", 4)])
+@pytest.mark.parametrize(
+    ("name", "ranks"), [("plummer1024", 1), ("offset256", 3), ("degenerate67", 2), ("figure8", 4)]
+)
 def test_orbits_follow_rebound(tree, backend, name, ranks):
     evolved = REFERENCE[name]["evolved"]
     options = ["--eps", evolved["eps"], "--t-end", evolved["t_end"], "--dt", evolved["t_end"] / 256]
-    fields = run_for_fields(tree, DATA / REFERENCE[name]["file"], *options, "--theta", 0.3, ranks=ranks)[1]
+    fields = run_for_fields(
+        tree, DATA / REFERENCE[name]["file"], *options, "--theta", 0.3, ranks=ranks
+    )[1]
     for particle in evolved["particles"]:
         error = np.linalg.norm(fields["Coordinates"][particle["index"]] - particle["pos"])
         assert error < (2e-2 if name == "figure8" else 1e-3)
@@ -53,7 +60,10 @@ def test_the_leapfrog_is_of_second_order(tree):
     def error(steps):
         options = [DATA / "figure8.txt", "--t-end", 8, "--dt", 8 / steps]
         final = run_for_fields(tree, *options)[1]["Coordinates"]
-        return max(np.linalg.norm(final[p["index"]] - p["pos"]) for p in REFERENCE["figure8"]["evolved"]["particles"])
+        return max(
+            np.linalg.norm(final[p["index"]] - p["pos"])
+            for p in REFERENCE["figure8"]["evolved"]["particles"]
+        )
 
     assert error(400) / error(800) == pytest.approx(4, rel=0.05)
 

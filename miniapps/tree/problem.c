@@ -37,7 +37,8 @@ Status problem_plan(Job *job, Plan *plan)
     const double each = (double)divide_up(settings->particles, plan->ranks);
     const double most = plan->ranks > 1 ? 1.15 * each : each;
     plan->device_bytes = gravity_bytes(most, plan->ranks);
-    plan->host_bytes = most * (2 * sizeof(Particle) + (plan->ranks > 1 ? 8 : 6) * sizeof(Record));
+    plan->host_bytes =
+        most * (2.0 * sizeof(Particle) + (plan->ranks > 1 ? 8.0 : 6.0) * sizeof(Record));
     snprintf(plan->problem, PLAN_TEXT, "%lld particles %s", (long long)settings->particles,
              settings->input != NULL            ? "from a file"
              : settings->model == MODEL_PLUMMER ? "in a Plummer sphere"

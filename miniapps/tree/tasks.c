@@ -65,7 +65,7 @@ static Status checksum(Job *job, double *sum)
     return gravity_digest(&((Problem *)job->state)->gravity, sum);
 }
 
-/* Rank 0 may have no particles; all of its checks are then of the totals. */
+/* A rank 0 with no particles spoils a total instead. */
 static Status corrupt(Job *job)
 {
     Problem *problem = job->state;

@@ -24,7 +24,8 @@ STEP void add_pair(Pull *pull, Real x, Real y, Real z, Real inverse, float mass)
 
 /* The potential is -m / r - (d Q d - eps^2 spread) / (2 r^5). The term in eps, `softening`, makes
  * this the expansion of the softened potential. */
-STEP void add_cell(Pull *pull, Real x, Real y, Real z, float eps2, float mass, const float q[6], float softening)
+STEP void add_cell(Pull *pull, Real x, Real y, Real z, float eps2, float mass, const float q[6],
+                   float softening)
 {
     const Real inverse = inverse_root(softened_square(x, y, z, eps2));
     const Real inverse2 = inverse * inverse;

@@ -11,7 +11,7 @@ namespace {
 constexpr int lanes = gpu::warp_size;
 constexpr int sinks_a_lane = GROUP_SIZE / lanes;
 constexpr int stack_size = 1024;
-constexpr int blocks_a_multiprocessor = gpu::most_blocks < 24 ? gpu::most_blocks : 24;
+constexpr int blocks_a_multiprocessor = 16; /* more would leave too few registers */
 
 struct alignas(16) Source {
     float at[3], mass;

@@ -77,22 +77,26 @@ static void check_all(Job *job, const Force *again, const Truncation *truncation
     report_check(&job->report, check);
 }
 
-static void add_sources(const Body *bodies, Range sources, const double at[3], double eps2,
+enum { BLOCK = 1024 };
+
+/* By rows: x, y, z and mass. */
+typedef double Block[4][BLOCK];
+
+static void add_sources(Block block, int count, int64_t self, const double at[3], double eps2,
                         Exact *exact)
 {
     double x = 0, y = 0, z = 0, potential = 0, sizes = 0;
 
 #pragma omp simd reduction(+ : x, y, z, potential, sizes)
-    for (int64_t j = sources.first; j < sources.first + sources.count; j++) {
-        const double dx = bodies[j].position[0] - at[0], dy = bodies[j].position[1] - at[1],
-                     dz = bodies[j].position[2] - at[2];
+    for (int j = 0; j < count; j++) {
+        const double dx = block[0][j] - at[0], dy = block[1][j] - at[1], dz = block[2][j] - at[2];
         /* Massless particles may lie on one another. */
         const double inverse = 1 / sqrt(dx * dx + dy * dy + dz * dz + eps2 + 1e-300);
-        const double size = bodies[j].mass * inverse * inverse;
+        const double depth = block[3][j] * (j != self) * inverse, size = depth * inverse;
         x += size * (inverse * dx);
         y += size * (inverse * dy);
         z += size * (inverse * dz);
-        potential -= bodies[j].mass * inverse;
+        potential -= depth;
         sizes += size;
     }
     *exact = (Exact){
@@ -103,23 +107,25 @@ static void add_sources(const Body *bodies, Range sources, const double at[3], d
 /* A block of sources stays in the cache for all of a thread's samples. */
 static void sum_directly(const Job *job, const Sample *samples, int count, Exact *exact)
 {
-    enum { BLOCK = 4096 };
     const Copy *end = &((const Problem *)job->state)->end;
     const double eps2 = pow(((const TreeSettings *)job->settings)->eps, 2);
 
 #pragma omp parallel
     for (int64_t first = 0; first < end->count; first += BLOCK) {
-        const int64_t stop = smaller(first + BLOCK, end->count);
+        const int sources = (int)smaller(BLOCK, end->count - first);
+        Block block;
+        for (int j = 0; j < sources; j++) {
+            for (int row = 0; row < 4; row++) {
+                block[row][j] =
+                    row < 3 ? end->bodies[first + j].position[row] : end->bodies[first + j].mass;
+            }
+        }
 #pragma omp for schedule(static) nowait
         for (int k = 0; k < count; k++) {
-            const int64_t self = samples[k].rank_and_index[0] == job->team->rank
-                                     ? (int64_t)samples[k].rank_and_index[1]
-                                     : -1;
-            const int64_t gap = self >= first && self < stop ? self : stop;
-            add_sources(end->bodies, (Range){first, gap - first}, samples[k].position, eps2,
-                        &exact[k]);
-            add_sources(end->bodies, (Range){gap + 1, stop - gap - 1}, samples[k].position, eps2,
-                        &exact[k]);
+            const bool is_here = samples[k].rank_and_index[0] == job->team->rank;
+            add_sources(block, sources,
+                        is_here ? (int64_t)samples[k].rank_and_index[1] - first : -1,
+                        samples[k].position, eps2, &exact[k]);
         }
     }
     team_sum_each(job->team, exact->sum, count * (int64_t)(sizeof *exact / sizeof(double)));
