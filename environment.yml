@@ -20,5 +20,8 @@ dependencies:
   - cmocka
   - python>=3.10
   - h5py
+  - jinja2
+  - matplotlib-base
   - numpy
+  - scipy
   - pytest

@@ -1,23 +1,9 @@
-# What every result records of the build. Run as a script, it writes the source revision.
-if(CMAKE_SCRIPT_MODE_FILE)
-  cmake_minimum_required(VERSION 3.22)
-  set(revision unknown)
-  if(EXISTS ${SOURCE}/.git)
-    execute_process(COMMAND git -C ${SOURCE} describe --always --dirty --abbrev=12
-                    OUTPUT_VARIABLE described RESULT_VARIABLE failed
-                    OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
-    if(NOT failed)
-      set(revision ${described})
-    endif()
-  endif()
-  file(CONFIGURE OUTPUT ${OUTPUT} CONTENT "const char assay_revision[] = \"@revision@\";\n")
-  return()
-endif()
-
+# What every result records of the build.
 set(ASSAY_GENERATED ${PROJECT_BINARY_DIR}/generated)
 add_custom_target(assay_revision
   COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DOUTPUT=${ASSAY_GENERATED}/revision.c
-          -P ${CMAKE_CURRENT_LIST_FILE}
+          -DMANIFEST=${PROJECT_BINARY_DIR}/share/assay/source.json
+          -P ${CMAKE_CURRENT_LIST_DIR}/SourceHashes.cmake
   BYPRODUCTS ${ASSAY_GENERATED}/revision.c)
 
 string(TOUPPER ${CMAKE_BUILD_TYPE} type)

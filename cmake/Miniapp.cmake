@@ -28,3 +28,8 @@ function(assay_add_miniapp name)
   target_link_libraries(assay-${name} PRIVATE assay_${name})
   set_target_properties(assay-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 endfunction()
+
+# The `assay` command finds its package beside the cases.
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/scripts ${PROJECT_BINARY_DIR}/share/assay/scripts SYMBOLIC)
+configure_file(${PROJECT_SOURCE_DIR}/scripts/assay.sh ${PROJECT_BINARY_DIR}/bin/assay COPYONLY
+               FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)

@@ -71,7 +71,7 @@ install_missing() {
 # Makes .venv, with the packages of a requirements file, and puts its python3 first on PATH.
 use_python_packages() {
     local stamp
-    stamp=$root/.venv/installed-$(cksum <"$1" | cut -d ' ' -f 1)
+    stamp=$root/.venv/installed-$(cat "$1" "$root/scripts/requirements.txt" | cksum | cut -d ' ' -f 1)
     if [ ! -e "$stamp" ]; then
         say "installing into .venv: $(tr '\n' ' ' <"$1")"
         python3 -m venv --system-site-packages "$root/.venv"

@@ -36,6 +36,7 @@ static Status repeat_once(Job *job, const Workload *workload, Status (*run)(Job 
         phases_start_sample(job->phases);
     }
 
+    *job->team->traffic = (Traffic){0};
     const double start = wall_seconds();
     TRY(run(job, work));
     TRY(device_wait(job->device));
@@ -107,6 +108,7 @@ static Status repeat_all(Samples *samples, Job *job, const Workload *workload,
     for (int k = 0; k < repeat; k++) {
         progress_stage(&job->progress, "repetition %d of %d", k + 1, repeat);
         TRY(repeat_once(job, workload, workload->run, true, &samples->seconds[k], &samples->work));
+        samples->traffic = *job->team->traffic;
         watch_gpu(&samples->gpu, monitor, k == 0);
         energy_poll(&meter, wall_seconds());
         TRY(workload->checksum(job, &samples->checksums[k]));

@@ -8,6 +8,7 @@ typedef struct {
     double *seconds; /* this rank's, for each timed repetition */
     double *checksums;
     double work;
+    Traffic traffic; /* of the last repetition */
     json_t *energy;
     GpuReading gpu; /* the lowest clock, and every reason for throttling */
 } Samples;

@@ -14,6 +14,11 @@ json_t *summary_of_rank(const Job *job, const Samples *samples)
     json_t *system = system_describe_rank(job->machine, &samples->gpu);
 
     json_object_set_new(system, "limits", limits_to_json(&job->limits));
+    json_object_set_new(system, "traffic",
+                        JSON_OBJECT({"messages", json_integer(samples->traffic.messages)},
+                                    {"bytes", json_integer(samples->traffic.bytes)},
+                                    {"sums", json_integer(samples->traffic.sums)},
+                                    {"summed_bytes", json_integer(samples->traffic.summed_bytes)}));
     json_object_set_new(system, "device_bytes",
                         json_integer((json_int_t)device_peak_bytes(job->device)));
     return JSON_OBJECT({"seconds", json_numbers(samples->seconds, repeat)},
@@ -190,7 +195,7 @@ json_t *summary_of_run(const Job *job, const Request *request, const Plan *plan,
     const Estimate seconds = slowest_seconds(ranks);
     json_t *phases_by_rank = each_member(ranks, "phases");
     json_t *systems = each_member(ranks, "system");
-    json_t *system = system_describe(job->machine);
+    json_t *system = system_describe(job->machine, request->app->name);
     const Limits limits = total_limits(systems, job->limits.date);
     json_t *summary = summary_of_dry_run(job, request, plan);
 

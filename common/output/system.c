@@ -55,12 +55,23 @@ static json_t *operating_system(void)
                : json_null();
 }
 
-json_t *system_describe(const Machine *machine)
+static json_t *source_of(const char *app)
+{
+    for (const SourceHashes *source = assay_sources; source->app != NULL; source++) {
+        if (strcmp(source->app, app) == 0) {
+            return json_pack("{ssss}", "fixed", source->fixed, "kernels", source->kernels);
+        }
+    }
+    return json_null();
+}
+
+json_t *system_describe(const Machine *machine, const char *app)
 {
     const char *gpu_math = "IEEE with fused multiply-add; cuBLAS in its default mode";
 
     return JSON_OBJECT(
         {"version", json_string(ASSAY_VERSION)}, {"revision", json_string(assay_revision)},
+        {"source", source_of(app)},
         {"compilers", JSON_OBJECT({"c", json_string(ASSAY_C_COMPILER)},
                                   {"cuda", json_string(ASSAY_CUDA_COMPILER)})},
         {"flags",
@@ -92,7 +103,8 @@ static json_t *describe_gpu(const GpuSurvey *gpu, const GpuReading *reading)
 {
     return JSON_OBJECT(
         {"model", json_text_or_null(gpu->name)}, {"uuid", json_string(gpu->uuid)},
-        {"index", json_integer(gpu->index)}, {"architecture", json_integer(gpu->architecture)},
+        {"index", json_integer(gpu->index)}, {"visible", json_integer(gpu->count)},
+        {"architecture", json_integer(gpu->architecture)},
         {"memory_bytes", json_number_or_null(gpu->total_bytes)},
         {"driver", json_text_or_null(reading->driver)},
         {"driver_cuda", json_integer(gpu->driver_version)},

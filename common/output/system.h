@@ -5,7 +5,7 @@
 #include "parallel/machine.h"
 
 /* The build, the libraries and the environment of this rank. */
-json_t *system_describe(const Machine *machine);
+json_t *system_describe(const Machine *machine, const char *app);
 
 /* This rank's host, cores and GPU. `reading` is the GPU's state under load. */
 json_t *system_describe_rank(const Machine *machine, const GpuReading *reading);

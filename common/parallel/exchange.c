@@ -113,6 +113,7 @@ void channel_load(Channel *channel, void *data, size_t bytes)
 Status channel_sum(Channel *channel)
 {
     TRY(channel_wait(channel));
+    team_count_sum(channel->exchange.team, channel->bytes);
     for (int64_t at = 0; at < channel->bytes; at += channel->exchange.piece_bytes) {
         MPI_Allreduce(MPI_IN_PLACE, piece_start(channel, at),
                       piece_length(channel, at, channel->bytes) / (int)sizeof(double), MPI_DOUBLE,
@@ -143,6 +144,7 @@ static void post(Channel *channel, Parcel parcel)
         if (channel->receiving) {
             MPI_Irecv(piece, length, MPI_BYTE, parcel.rank, parcel.tag, all, new_request(channel));
         } else {
+            team_count_message(channel->exchange.team, parcel.rank, length);
             MPI_Isend(piece, length, MPI_BYTE, parcel.rank, parcel.tag, all, new_request(channel));
         }
     }

@@ -18,7 +18,7 @@ static void set_open_mpi_defaults(void)
 
 Team team_start(int *argc, char ***argv)
 {
-    Team team = {.all = MPI_COMM_WORLD};
+    Team team = {.all = MPI_COMM_WORLD, .traffic = memory_small(1, sizeof(Traffic))};
     int threading = 0;
     int length = 0;
 
@@ -37,6 +37,7 @@ Team team_start(int *argc, char ***argv)
 void team_finish(Team *team)
 {
     MPI_Comm_free(&team->node);
+    free(team->traffic);
     MPI_Finalize();
 }
 
@@ -47,9 +48,21 @@ void team_abort(const Team *team, Status status)
     exit((int)status);
 }
 
+void team_count_message(const Team *team, int to, int64_t bytes)
+{
+    team->traffic->messages += to != team->rank;
+    team->traffic->bytes += to != team->rank ? bytes : 0;
+}
+
+void team_count_sum(const Team *team, int64_t bytes)
+{
+    team->traffic->sums += team->size > 1;
+    team->traffic->summed_bytes += team->size > 1 ? bytes : 0;
+}
+
 Team team_split(const Team *team, int colour)
 {
-    Team part = {.node = MPI_COMM_NULL};
+    Team part = {.node = MPI_COMM_NULL, .traffic = team->traffic};
 
     memcpy(part.host, team->host, sizeof part.host);
     MPI_Comm_split(team->all, colour, team->rank, &part.all);
@@ -99,7 +112,7 @@ bool team_all(const Team *team, bool condition)
 
 double team_sum(const Team *team, double value)
 {
-    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_SUM, team->all);
+    team_sum_each(team, &value, 1);
     return value;
 }
 
@@ -113,6 +126,7 @@ void team_sum_each(const Team *team, double *values, int64_t count)
 {
     const int64_t piece = LONGEST_MESSAGE / sizeof(double);
 
+    team_count_sum(team, count * (int64_t)sizeof(double));
     for (int64_t first = 0; first < count && team->size > 1; first += piece) {
         MPI_Allreduce(MPI_IN_PLACE, values + first, (int)smaller(piece, count - first), MPI_DOUBLE,
                       MPI_SUM, team->all);

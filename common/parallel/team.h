@@ -6,6 +6,13 @@
 #include <jansson.h>
 #include <mpi.h>
 #include <stdbool.h>
+#include <stdint.h>
+
+/* What a rank has sent to others, and has given to sums over ranks. */
+typedef struct {
+    int64_t messages, bytes;
+    int64_t sums, summed_bytes;
+} Traffic;
 
 typedef struct {
     MPI_Comm all;
@@ -16,6 +23,7 @@ typedef struct {
     int node_size;
     int nodes;
     char host[MPI_MAX_PROCESSOR_NAME];
+    Traffic *traffic; /* shared with the teams that are split from it */
 } Team;
 
 /* MPI counts in 32 bits, so anything longer travels in pieces of this many bytes. */
@@ -28,6 +36,10 @@ void team_finish(Team *team);
 /* For a failure that the other ranks cannot know of: prints it, with this rank's name, and ends
  * all. */
 _Noreturn void team_abort(const Team *team, Status status);
+
+/* For traffic that does not go through the calls below. */
+void team_count_message(const Team *team, int to, int64_t bytes);
+void team_count_sum(const Team *team, int64_t bytes);
 
 /* The rest are collective. */
 

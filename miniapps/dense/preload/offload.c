@@ -21,6 +21,7 @@ static struct {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool opened;
 static Team team;
+static Traffic traffic;
 static Pipeline pipeline;
 
 static pthread_mutex_t tally_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -203,7 +204,9 @@ bool offload(const Product *product, int context)
         return false;
     }
     under_way = true;
-    team = (Team){.rank = grid->place[0] * grid->parts[1] + grid->place[1], .size = size};
+    team = (Team){.rank = grid->place[0] * grid->parts[1] + grid->place[1],
+                  .size = size,
+                  .traffic = &traffic};
     if (size > 1) {
         /* A communicator of our own keeps these messages apart from those of BLACS. */
         int handle = 0;

@@ -1,0 +1,1 @@
+"""Telling whether runs have become slower, and why."""

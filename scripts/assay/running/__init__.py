@@ -1,0 +1,1 @@
+"""Starting mini-apps: here, through a launcher, or as Slurm jobs."""
