@@ -5,6 +5,7 @@ import json
 
 import h5py
 import pytest
+from command_tools import assay
 from conftest import ROOT
 
 PUBLISHED = [path for path in sorted(ROOT.glob("results/*/*.h5")) if path.parent.name != "runs"]
@@ -21,3 +22,9 @@ def test_a_published_result_opens_and_matches_its_case(path):
     assert shape == (summary["ranks"], summary["parameters"]["repeat"])
     assert summary["case_info"]["version"] == case["case"].getint("version")
     assert summary["case_info"]["hash"] == case["case"]["hash"]
+
+
+def test_the_readmes_table_is_that_of_the_reference():
+    table = assay(ROOT, "table", "results/reference").stdout
+    assert table.count(" medium ") == len(list(ROOT.glob("inputs/*/medium.ini")))
+    assert table in (ROOT / "README.md").read_text()

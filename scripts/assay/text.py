@@ -21,7 +21,7 @@ def si(value: float | None, unit: str) -> str:
     place = 3
     while value >= 999.5 and place < len(prefixes) - 1:
         value, place = value / 1000, place + 1
-    while 0 < value < 0.9995 and place > 0:
+    while 0 < value < 0.9995 and place > 0 and not unit.endswith("/s"):
         value, place = value * 1000, place - 1
     return f"{value:#.3g}".rstrip(".") + f" {prefixes[place]}{unit}"
 

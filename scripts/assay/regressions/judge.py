@@ -10,7 +10,7 @@ from statistics import fmean, median
 
 from scipy.special import stdtr
 
-FALSE_ALARMS = 0.008  # for one whole check
+FALSE_ALARMS = 0.005  # for one whole check
 # How that is shared among the kinds of test.
 SHARES = {"step": 0.9, "drift": 0.05, "peers": 0.05}
 WINDOW = 30
