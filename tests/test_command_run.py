@@ -172,7 +172,7 @@ def test_a_vanished_gpu_fails(tmp_path):
 def test_a_machine_file_as_people_type_it(tmp_path):
     (tmp_path / "m.ini").write_bytes(
         b"\xef\xbb\xbf; ours\r\n[Machine]\r\n\tLauncher: SRUN\r\n\r\n"
-        b"  Time_Limit = 6D2 # s\r\n  GPUS=4\r\n"
+        b"  Time_Limit = 6D2 # s\r\n  GPUS='4'\r\n"
     )
     assert read_machine(tmp_path / "m.ini") == Machine(
         "srun", backend="gpu", gpus=4, time_limit=600

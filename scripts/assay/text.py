@@ -5,6 +5,7 @@ import csv
 import io
 import math
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -82,7 +83,8 @@ class Section:
         self.left = values
 
     def text(self, key: str, otherwise: str = "") -> str:
-        return self.left.pop(key, otherwise)
+        """Without quotes that go round the whole of it."""
+        return re.sub(r"""^(["'])([^"']*)\1$""", r"\2", self.left.pop(key, otherwise))
 
     def number(self, key: str) -> float | None:
         text = self.text(key)
@@ -115,7 +117,7 @@ def read_sections(path: Path) -> dict[str, Section]:
         interpolation=None, inline_comment_prefixes=("#",), default_section="\0"
     )
     try:
-        lines = path.read_text(encoding="utf-8-sig").splitlines()
+        lines = path.read_text(encoding="utf-8-sig").replace("\xa0", " ").splitlines()
         parser.read_file((line.strip() for line in lines), str(path))
     except (configparser.Error, UnicodeError) as error:
         raise AssayError(f"cannot read {path}: {' '.join(str(error).split())}") from error
