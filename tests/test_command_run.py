@@ -72,6 +72,7 @@ def troubled(tmp_path):
 
 
 def test_a_failure_costs_only_itself_and_is_resumed(tmp_path, troubled):
+    assay(tmp_path, "run", "nbody", *TINY)  # measures the limits, which takes seconds
     command = ["run", *TINY, "--output", "out", "--time-limit", 4]
     done = assay(tmp_path, *command, program=troubled)
     verdicts = dict(re.findall(r"(\w+)-tiny +(\w+(?: [A-Z]+)?)", done.stdout))
@@ -134,7 +135,8 @@ def machine_file(folder, text):
     return ["--machine", "m.ini"]
 
 
-def test_a_sites_launcher_fans_out_and_its_queue_is_not_timed(tmp_path):
+def test_a_sites_launcher_fans_out_and_its_queue_is_not_timed(tmp_path, nbody):
+    nbody.verified("tiny", ranks=2)  # measures the limits, which takes seconds
     launcher = tmp_path / "my launcher"
     launcher.write_text(
         f"#!/bin/sh\nranks=$1 node=$2; shift 2\n"
