@@ -2,13 +2,15 @@
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/assay)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/inputs ${PROJECT_BINARY_DIR}/share/assay/inputs SYMBOLIC)
 
+# An installation finds its own libraries wherever it is moved to, and the others where they are now.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+set(origin $<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>)
+
 # Makes bin/assay-NAME from main.c and the library assay_NAME, which tests can link too.
 function(assay_add_miniapp name)
   cmake_parse_arguments(PARSE_ARGV 1 app "SCALAPACK;FFTW" "" "SOURCES;GPU_SOURCES")
   add_library(assay_${name} STATIC ${app_SOURCES})
-  if(ASSAY_HAVE_GPU)
-    target_sources(assay_${name} PRIVATE ${app_GPU_SOURCES})
-  endif()
+  assay_gpu_sources(assay_${name} ${app_GPU_SOURCES})
   target_include_directories(assay_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(assay_${name} PUBLIC assay_common)
   if(app_SCALAPACK AND NOT TARGET assay_linalg)
@@ -27,6 +29,15 @@ function(assay_add_miniapp name)
   add_executable(assay-${name} main.c)
   target_link_libraries(assay-${name} PRIVATE assay_${name})
   set_target_properties(assay-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  install(TARGETS assay-${name} RUNTIME DESTINATION bin)
+
+  # The same program as a shared library, main() and all. A student's file is linked in front of it,
+  # and so takes the place of ours.
+  add_library(assay_${name}_lab SHARED $<TARGET_OBJECTS:assay_${name}> $<TARGET_OBJECTS:assay-${name}>)
+  target_link_libraries(assay_${name}_lab PRIVATE assay ${ASSAY_GPU_RUNTIME})
+  set_target_properties(assay_${name}_lab PROPERTIES LINKER_LANGUAGE C INSTALL_RPATH "${origin}/.."
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/assay)
+  install(TARGETS assay_${name}_lab LIBRARY DESTINATION lib/assay)
 endfunction()
 
 # The `assay` command finds its package beside the cases.

@@ -2,28 +2,30 @@
 
 add_library(assay_device STATIC
   base/json.c base/memory.c base/platform.c base/status.c base/units.c
-  gpu/cpu_backend.c gpu/cpu_dense.c gpu/dense.c gpu/device.c gpu/monitor.c gpu/survey.c
+  gpu/cpu_backend.c gpu/cpu_dense.c gpu/dense.c gpu/device.c gpu/hybrid.c gpu/monitor.c
+  gpu/shares.c gpu/survey.c
   timing/phases.c timing/statistics.c)
 target_include_directories(assay_device PUBLIC . ${ASSAY_GENERATED})
 target_link_libraries(assay_device PUBLIC OpenMP::OpenMP_C LAPACK::LAPACK PkgConfig::JANSSON m ${CMAKE_DL_LIBS})
 # A program that links CUDA objects is linked as C++, which OpenMP_C alone may not cover.
 target_link_libraries(assay_device PUBLIC ${OpenMP_C_LIBRARIES})
 if(ASSAY_HAVE_GPU)
-  target_sources(assay_device PRIVATE gpu/cuda_backend.c gpu/cuda_dense.c gpu/cuda_survey.cu)
-  target_link_libraries(assay_device PRIVATE CUDA::cudart_static CUDA::cublas CUDA::cusolver)
+  target_sources(assay_device PRIVATE gpu/cuda_backend.c gpu/cuda_dense.c gpu/cuda_solver.c)
+  assay_gpu_sources(assay_device gpu/cuda_survey.cu)
+  target_include_directories(assay_device SYSTEM PUBLIC ${ASSAY_HIP_INCLUDE})
+  target_link_libraries(assay_device PRIVATE ${ASSAY_GPU_RUNTIME} ${ASSAY_GPU_DENSE})
 else()
   target_sources(assay_device PRIVATE gpu/no_cuda.c)
 endif()
 
 add_library(assay_parallel STATIC
-  parallel/exchange.c parallel/machine.c parallel/placement.c parallel/team.c)
+  parallel/exchange.c parallel/machine.c parallel/nearness.c parallel/placement.c parallel/team.c)
 target_link_libraries(assay_parallel PUBLIC assay_device MPI::MPI_C PRIVATE PkgConfig::HWLOC)
-set_target_properties(assay_device assay_parallel PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
 add_library(assay_common STATIC
   cube/cell.c cube/cube.c cube/cube_write.c
   harness/case.c harness/harness.c harness/help.c harness/option.c harness/request.c
-  harness/sampling.c harness/summary.c
+  harness/sampling.c harness/sides.c harness/summary.c
   input/gaussians.c input/lines.c input/row.c
   limits/kernels_cpu.c limits/limit_probes.c limits/limits.c limits/probe.c
   output/cache.c output/file.c output/h5.c output/result.c output/system.c output/table.c
@@ -32,9 +34,7 @@ add_library(assay_common STATIC
   timing/energy.c timing/progress.c
   verify/check.c verify/report.c
   ${ASSAY_GENERATED}/revision.c)
-if(ASSAY_HAVE_GPU)
-  target_sources(assay_common PRIVATE limits/kernels_gpu.cu)
-endif()
+assay_gpu_sources(assay_common limits/kernels_gpu.cu)
 set_source_files_properties(${ASSAY_GENERATED}/revision.c PROPERTIES GENERATED ON)
 add_dependencies(assay_common assay_revision)
 target_link_libraries(assay_common PUBLIC assay_parallel HDF5::HDF5)
@@ -52,6 +52,32 @@ if(ASSAY_FFTW AND ASSAY_FFTW_THREADS AND ASSAY_FFTW_INCLUDE)
   target_link_libraries(assay_fourier PUBLIC assay_device PRIVATE ${ASSAY_FFTW_THREADS} ${ASSAY_FFTW})
   if(ASSAY_HAVE_GPU)
     target_sources(assay_fourier PRIVATE gpu/cuda_fft.c)
-    target_link_libraries(assay_fourier PRIVATE CUDA::cufft)
+    target_link_libraries(assay_fourier PRIVATE ${ASSAY_GPU_RUNTIME} ${ASSAY_GPU_FFT})
   endif()
 endif()
+
+# All of the above as libassay, for programs outside the tree.
+set(objects)
+foreach(layer device parallel common linalg fourier)
+  if(TARGET assay_${layer})
+    list(APPEND objects $<TARGET_OBJECTS:assay_${layer}>)
+  endif()
+endforeach()
+set(hidden PkgConfig::HWLOC ${ASSAY_GPU_RUNTIME} ${ASSAY_GPU_DENSE} ${CMAKE_DL_LIBS})
+if(TARGET assay_linalg)
+  list(APPEND hidden ${ASSAY_SCALAPACK})
+endif()
+if(TARGET assay_fourier)
+  list(APPEND hidden ${ASSAY_FFTW_THREADS} ${ASSAY_FFTW} ${ASSAY_GPU_FFT})
+endif()
+add_library(assay SHARED ${objects})
+add_library(assay_static STATIC ${objects})
+foreach(library assay assay_static)
+  target_include_directories(${library} INTERFACE $<INSTALL_INTERFACE:include/assay>)
+  target_link_libraries(${library} PRIVATE ${hidden}
+    PUBLIC MPI::MPI_C HDF5::HDF5 OpenMP::OpenMP_C LAPACK::LAPACK PkgConfig::JANSSON m)
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME assay LINKER_LANGUAGE C
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+endforeach()
+set_target_properties(assay PROPERTIES VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

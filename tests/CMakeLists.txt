@@ -3,6 +3,16 @@ if(NOT CMOCKA_FOUND)
   message(FATAL_ERROR "The tests need cmocka. Install it, or configure with -DASSAY_TESTS=OFF.")
 endif()
 
+set(environment
+  # Lazy binding can crash MPI_Init; see docs/install.md.
+  LD_BIND_NOW=1
+  # Let Open MPI 4 and 5 start more ranks than there are cores, and run in a container as root.
+  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+  # MPI libraries leak by design.
+  ASAN_OPTIONS=detect_leaks=0
+  ASSAY_BIN=${PROJECT_BINARY_DIR}/bin ASSAY_MPIEXEC=${MPIEXEC_EXECUTABLE})
+
 function(add_unit_program name library)
   add_executable(test_${name} unit/test_${name}.c)
   target_link_libraries(test_${name} PRIVATE ${library} PkgConfig::CMOCKA)
@@ -14,6 +24,7 @@ function(add_unit_test name library)
   if(TARGET ${library})
     add_unit_program(${name} ${library})
     add_test(NAME unit-${name} COMMAND test_${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+    set_tests_properties(unit-${name} PROPERTIES ENVIRONMENT "${environment}" LABELS unit)
   endif()
 endfunction()
 
@@ -23,15 +34,13 @@ add_unit_test(timing assay_common)
 add_unit_test(doctor assay_limits)
 add_unit_test(schedule assay_nbody)
 add_unit_test(integrals assay_eri)
+add_unit_test(shares assay_device)
+add_unit_test(nearness assay_parallel)
+add_unit_test(link0 assay_eri)
+add_unit_test(force_loop assay_nbody)
+add_unit_test(fock_sides assay_eri)
 add_unit_program(exchange assay_parallel)
 
-set(environment
-  # Lazy binding can crash MPI_Init; see docs/install.md.
-  LD_BIND_NOW=1
-  # Let Open MPI 4 and 5 start more ranks than there are cores, and run in a container as root.
-  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
-  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
-  ASSAY_BIN=${PROJECT_BINARY_DIR}/bin ASSAY_MPIEXEC=${MPIEXEC_EXECUTABLE})
 set(cpu_marks "not gpu")
 set(gpu_marks "gpu")
 

@@ -3,15 +3,27 @@
 
 #include <stdint.h>
 
-#ifdef __CUDACC__
+/* A .cu file is being compiled; and this is the pass that makes its device code. */
+#if defined(__CUDACC__) || defined(__HIP__)
+#define GPU_SOURCE
+#endif
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#define GPU_CODE
+#endif
+
+#ifdef __HIP__
+#include <hip/hip_runtime.h> /* nvcc includes its own unasked */
+#endif
+
+#ifdef GPU_SOURCE
 #define SHARED_INLINE static __host__ __device__ __forceinline__
 #else
 #define SHARED_INLINE static inline __attribute__((always_inline))
 #endif
 
-#ifdef __CUDA_ARCH__
+#ifdef GPU_CODE
 #define UNROLL _Pragma("unroll")
-#elif defined(__CUDACC__) || defined(__clang__)
+#elif defined(GPU_SOURCE) || defined(__clang__)
 #define UNROLL
 #else
 #define UNROLL _Pragma("GCC unroll 16")

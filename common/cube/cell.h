@@ -1,17 +1,7 @@
 /* A periodic cell: its rows are the lattice vectors, in bohr. */
 #pragma once
 
-#include <math.h>
-
-static inline double vector_dot(const double a[3], const double b[3])
-{
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
-static inline double vector_length(const double a[3])
-{
-    return sqrt(vector_dot(a, a));
-}
+#include "base/vector.h"
 
 static inline void cell_position(const double cell[3][3], const double fractions[3],
                                  double position[3])

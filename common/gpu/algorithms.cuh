@@ -1,14 +1,19 @@
-/* Device-wide algorithms, from CUB. Apart from portability.cuh because they are slow to compile. */
+/* Device-wide algorithms, from CUB or rocPRIM. Apart from portability.cuh because they are slow to
+ * compile. */
 #pragma once
 
 #include "gpu/portability.cuh"
 
+#if GPU_IS_NVIDIA
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
 #include <cub/device/device_select.cuh>
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
+#else
+#include "gpu/rocprim_as_cub.cuh"
+#endif
 
 namespace gpu {
 

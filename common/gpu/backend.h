@@ -45,6 +45,7 @@ struct Device {
     Backend backend;
     int processors;
     int shared_bytes;
+    int can_sync_grid;
     void *runtime; /* the back end's own state */
     struct Allocation *allocations;
     size_t held_bytes;

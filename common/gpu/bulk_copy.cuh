@@ -5,7 +5,8 @@
 
 namespace gpu {
 
-/* In code for an older architecture, the calls below do nothing. See architecture_of(). */
+/* In code for an older architecture, or for AMD, the calls below do nothing. See architecture_of().
+ */
 constexpr int bulk_copy_architecture = 90;
 
 #if __CUDA_ARCH__ >= 900
@@ -14,13 +15,22 @@ constexpr int bulk_copy_architecture = 90;
 #define GPU_BULK_ASM(...)
 #endif
 
+__device__ inline unsigned shared_address([[maybe_unused]] const void *shared)
+{
+#if GPU_IS_NVIDIA
+    return (unsigned)__cvta_generic_to_shared(shared);
+#else
+    return 0;
+#endif
+}
+
 /* In shared memory. A phase ends when all its arrivals, and all the bytes promised, have come. */
 struct Barrier {
     uint64_t state;
 
     __device__ unsigned address() const
     {
-        return (unsigned)__cvta_generic_to_shared(this);
+        return shared_address(this);
     }
 
     /* Follow it with __syncthreads(). */
@@ -66,7 +76,7 @@ struct Barrier {
                          [[maybe_unused]] unsigned bytes)
     {
         GPU_BULK_ASM("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], "
-                     "[%1], %2, [%3];" ::"r"((unsigned)__cvta_generic_to_shared(shared)),
+                     "[%1], %2, [%3];" ::"r"(shared_address(shared)),
                      "l"(global), "r"(bytes), "r"(address())
                      : "memory");
     }

@@ -1,12 +1,18 @@
-/* An NVIDIA GPU as a device, through the CUDA runtime. */
+/* A GPU as a device, through the CUDA runtime or its twin in HIP. */
 #include "gpu/cuda_runtime_state.h"
 
 #include "base/memory.h"
 #include "base/units.h"
 
 #include <math.h>
-#include <nvtx3/nvToolsExt.h>
 #include <stdlib.h>
+
+#if GPU_IS_NVIDIA
+#include <nvtx3/nvToolsExt.h>
+#else
+#define nvtxRangePushA(name) (void)(name)
+#define nvtxRangePop()
+#endif
 
 static void check(Device *device, cudaError_t error, const char *what)
 {
@@ -33,7 +39,8 @@ static void cuda_close(Device *device)
 {
     Runtime *runtime = cuda_make_current(device);
 
-    cuda_dense_close(device);
+    cuda_solver_close(device);
+    cuda_blas_close(device);
     if (runtime->pool != NULL) {
         check(device, cudaMemPoolDestroy(runtime->pool), "closing its pool");
     }
@@ -208,6 +215,9 @@ Status device_open_gpu(int index, Device **opened)
           cudaDeviceGetAttribute(&device->shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin,
                                  index),
           "asking for its shared memory");
+    check(device,
+          cudaDeviceGetAttribute(&device->can_sync_grid, cudaDevAttrCooperativeLaunch, index),
+          "asking how it launches");
     for (int stream = 0; stream < STREAM_COUNT; stream++) {
         check(device, cudaStreamCreateWithFlags(&runtime->streams[stream], cudaStreamNonBlocking),
               "making a stream");

@@ -1,16 +1,43 @@
-/* Fourier transforms through cuFFT. */
+/* Fourier transforms through cuFFT, or hipFFT. */
 #include "gpu/cuda_runtime_state.h"
 #include "gpu/fft_backend.h"
 
 #include "base/memory.h"
 
-#include <cufft.h>
 #include <stdlib.h>
+
+#if GPU_IS_NVIDIA
+#include <cufft.h>
+#define LIBRARY "cuFFT"
+#else
+#include <hipfft/hipfft.h>
+#define LIBRARY "hipFFT"
+#define cufftResult hipfftResult
+#define cufftType hipfftType
+#define cufftHandle hipfftHandle
+#define cufftDoubleComplex hipfftDoubleComplex
+#define cufftCreate hipfftCreate
+#define cufftDestroy hipfftDestroy
+#define cufftSetAutoAllocation hipfftSetAutoAllocation
+#define cufftMakePlanMany64 hipfftMakePlanMany64
+#define cufftSetStream hipfftSetStream
+#define cufftSetWorkArea hipfftSetWorkArea
+#define cufftExecZ2Z hipfftExecZ2Z
+#define cufftExecD2Z hipfftExecD2Z
+#define cufftExecZ2D hipfftExecZ2D
+#define CUFFT_SUCCESS HIPFFT_SUCCESS
+#define CUFFT_ALLOC_FAILED HIPFFT_ALLOC_FAILED
+#define CUFFT_Z2Z HIPFFT_Z2Z
+#define CUFFT_D2Z HIPFFT_D2Z
+#define CUFFT_Z2D HIPFFT_Z2D
+#define CUFFT_FORWARD HIPFFT_FORWARD
+#define CUFFT_INVERSE HIPFFT_BACKWARD
+#endif
 
 static void check(Device *device, cufftResult result, const char *what)
 {
     if (result != CUFFT_SUCCESS) {
-        device_fail(device, "cuFFT: %s: %s, status %d", what,
+        device_fail(device, LIBRARY ": %s: %s, status %d", what,
                     result == CUFFT_ALLOC_FAILED ? "out of memory" : "failed", (int)result);
     }
 }

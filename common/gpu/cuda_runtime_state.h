@@ -1,19 +1,22 @@
-/* What the two halves of the CUDA back end share. Private to this folder. */
+/* What the files of the GPU's back end share. Private to this folder. */
 #pragma once
 
 #include "gpu/backend.h"
-
-#include <cuda_runtime_api.h>
+#include "gpu/runtime.h"
 
 typedef struct {
     int index;
     cudaStream_t streams[STREAM_COUNT];
     cudaMemPool_t pool;
-    struct Libraries *libraries; /* made on first use: they take time and memory */
+    void *blas; /* these two are made on first use: they take time and memory */
+    struct Solver *solver;
 } Runtime;
 
 /* The runtime has one current device a thread, and a rank may hold several. */
 Runtime *cuda_make_current(Device *device);
 
 extern const DenseOperations cuda_dense;
-void cuda_dense_close(Device *device);
+bool cuda_eigen(Device *device, Matrix a, double *eigenvalues);
+bool cuda_cholesky(Device *device, Matrix a);
+void cuda_blas_close(Device *device);
+void cuda_solver_close(Device *device);

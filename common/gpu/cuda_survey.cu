@@ -1,12 +1,13 @@
-/* The questions that survey.h puts to the CUDA runtime, and the probe kernel. */
+/* The questions that survey.h puts to the runtime, and the probe kernel. */
 extern "C" {
 #include "gpu/survey.h"
 }
 
 #include "build_info.h"
+#include "gpu/portability.cuh"
 
 #include <cstdio>
-#include <cuda_runtime.h>
+#include <cstring>
 #include <unistd.h>
 
 namespace {
@@ -18,13 +19,57 @@ __global__ void probe(double x)
     probe_answer = x * x;
 }
 
-void describe(GpuSurvey &survey, const cudaDeviceProp &card)
+#if GPU_IS_NVIDIA
+
+cudaError_t ask_vendor(GpuSurvey &survey, const cudaDeviceProp &card, char uuid[16])
+{
+    memcpy(uuid, card.uuid.bytes, 16);
+    return cudaDeviceGetAttribute(&survey.fp32_per_fp64,
+                                  cudaDevAttrSingleToDoublePrecisionPerfRatio, survey.index);
+}
+
+void ask_driver(GpuSurvey &survey, cudaError_t counting)
+{
+    survey.device_file = access("/dev/nvidiactl", F_OK) == 0 || access("/dev/dxg", F_OK) == 0;
+    survey.runtime_version = CUDART_VERSION;
+    if (counting == cudaErrorStubLibrary ||
+        cudaDriverGetVersion(&survey.driver_version) != cudaSuccess) {
+        survey.driver_version = 0;
+    }
+}
+
+constexpr cudaError_t code_too_new = cudaErrorUnsupportedPtxVersion;
+
+#else
+
+cudaError_t ask_vendor(GpuSurvey &survey, const cudaDeviceProp &, char uuid[16])
+{
+    hipUUID found = {};
+    const hipError_t error = hipDeviceGetUuid(&found, survey.index);
+
+    memcpy(uuid, found.bytes, 16);
+    return error;
+}
+
+/* HIP's driver is part of the kernel, and has no version of its own to match. */
+void ask_driver(GpuSurvey &survey, cudaError_t)
+{
+    survey.device_file = access("/dev/kfd", F_OK) == 0;
+    survey.driver_version = survey.runtime_version =
+        1000 * HIP_VERSION_MAJOR + 10 * HIP_VERSION_MINOR;
+}
+
+constexpr cudaError_t code_too_new = hipErrorInvalidImage;
+
+#endif
+
+void describe(GpuSurvey &survey, const cudaDeviceProp &card, const char uuid[16])
 {
     char *end = survey.uuid + snprintf(survey.uuid, sizeof survey.uuid, "GPU");
 
     for (int k = 0; k < 16; k++) {
         const bool dash = k == 0 || k == 4 || k == 6 || k == 8 || k == 10;
-        end += snprintf(end, 4, "%s%02x", dash ? "-" : "", (unsigned char)card.uuid.bytes[k]);
+        end += snprintf(end, 4, "%s%02x", dash ? "-" : "", (unsigned char)uuid[k]);
     }
     snprintf(survey.name, sizeof survey.name, "%s", card.name);
     survey.architecture = 10 * card.major + card.minor;
@@ -45,11 +90,13 @@ cudaError_t try_card(GpuSurvey &survey)
     size_t free_bytes = 0;
     size_t total_bytes = 0;
     double answer = 0;
+    char uuid[16];
 
     TRY_CUDA(cudaGetDeviceProperties(&card, survey.index));
-    describe(survey, card);
-    TRY_CUDA(cudaDeviceGetAttribute(&survey.fp32_per_fp64,
-                                    cudaDevAttrSingleToDoublePrecisionPerfRatio, survey.index));
+    TRY_CUDA(ask_vendor(survey, card, uuid));
+    describe(survey, card, uuid);
+    TRY_CUDA(cudaDeviceGetPCIBusId(survey.bus_id, sizeof survey.bus_id, survey.index));
+
     TRY_CUDA(cudaSetDevice(survey.index));
     TRY_CUDA(cudaMemGetInfo(&free_bytes, &total_bytes));
     survey.free_bytes = (double)free_bytes;
@@ -64,21 +111,23 @@ cudaError_t try_card(GpuSurvey &survey)
 
 } // namespace
 
-GpuSurvey gpu_survey(int node_rank)
+int gpu_count(void)
+{
+    int count = 0;
+
+    return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
+}
+
+GpuSurvey gpu_survey(int turn)
 {
     GpuSurvey survey = {};
     int count = 0;
 
     survey.built_with_cuda = true;
     snprintf(survey.architectures, sizeof survey.architectures, "%s", ASSAY_CUDA_ARCHITECTURES);
-    survey.device_file = access("/dev/nvidiactl", F_OK) == 0 || access("/dev/dxg", F_OK) == 0;
-    survey.runtime_version = CUDART_VERSION;
 
     cudaError_t error = cudaGetDeviceCount(&count);
-    if (error == cudaErrorStubLibrary ||
-        cudaDriverGetVersion(&survey.driver_version) != cudaSuccess) {
-        survey.driver_version = 0;
-    }
+    ask_driver(survey, error);
     if (error != cudaSuccess && error != cudaErrorNoDevice) {
         snprintf(survey.count_error, sizeof survey.count_error, "%s", cudaGetErrorString(error));
     }
@@ -87,12 +136,11 @@ GpuSurvey gpu_survey(int node_rank)
     }
 
     survey.count = count;
-    survey.index = node_rank % count;
+    survey.index = turn % count;
     error = try_card(survey);
     if (error != cudaSuccess) {
         survey.lacks_code = error == cudaErrorNoKernelImageForDevice ||
-                            error == cudaErrorInvalidDeviceFunction ||
-                            error == cudaErrorUnsupportedPtxVersion;
+                            error == cudaErrorInvalidDeviceFunction || error == code_too_new;
         snprintf(survey.probe_error, sizeof survey.probe_error, "%s", cudaGetErrorString(error));
     }
     return survey;

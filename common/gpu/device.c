@@ -76,6 +76,11 @@ int device_shared_bytes(const Device *device)
     return device->shared_bytes;
 }
 
+bool device_can_sync_grid(const Device *device)
+{
+    return device->can_sync_grid != 0;
+}
+
 void *device_allocate(Device *device, MemoryKind kind, size_t bytes)
 {
     if (device->failed) {

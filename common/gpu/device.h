@@ -52,6 +52,9 @@ int device_processors(const Device *device);
 /* The most shared memory that a block of a GPU can have. */
 int device_shared_bytes(const Device *device);
 
+/* Whether the blocks of a kernel can wait for each other. */
+bool device_can_sync_grid(const Device *device);
+
 /* Aligned for any vector, not initialised. NULL once the device has failed. */
 void *device_allocate(Device *device, MemoryKind kind, size_t bytes);
 void device_free(Device *device, void *memory);

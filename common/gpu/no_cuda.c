@@ -2,10 +2,15 @@
 #include "gpu/device.h"
 #include "gpu/survey.h"
 
-GpuSurvey gpu_survey(int node_rank)
+GpuSurvey gpu_survey(int turn)
 {
-    (void)node_rank;
+    (void)turn;
     return (GpuSurvey){.built_with_cuda = false};
+}
+
+int gpu_count(void)
+{
+    return 0;
 }
 
 Status device_open_gpu(int index, Device **device)

@@ -2,25 +2,31 @@
 #pragma once
 
 #include "gpu/device.h"
-
-#include <cooperative_groups.h>
-#include <cuda_pipeline.h>
-#include <cuda_runtime.h>
-
-/* For a kernel's parameter whose address is taken: it is then read in place, and not copied. */
-#define GPU_PARAMETER const __grid_constant__
+#include "gpu/runtime.h"
 
 namespace gpu {
 
+/* The lanes that shuffle and vote together. This is the kernels' choice, not the hardware's: a
+ * wavefront of 64 holds two such warps, which the calls in intrinsics_hip.cuh keep apart. */
 constexpr int warp_size = 32;
-constexpr unsigned whole_warp = 0xffffffffU;
 
-/* The most blocks on a multiprocessor that a kernel's launch bounds may ask for. */
-#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
-constexpr int most_blocks = 32;
+} // namespace gpu
+
+/* Defines a constant table of launchers. Clang would put a copy on the device, where they are not.
+ */
+#ifdef __HIP_DEVICE_COMPILE__
+#define HOST_TABLE(Type, name) [[maybe_unused]] static const Type name##_unused
 #else
-constexpr int most_blocks = 16;
+#define HOST_TABLE(Type, name) const Type name
 #endif
+
+#ifdef __HIP__
+#include "gpu/intrinsics_hip.cuh"
+#else
+#include "gpu/intrinsics_cuda.cuh"
+#endif
+
+namespace gpu {
 
 /* ---- In kernels */
 
@@ -32,16 +38,6 @@ __device__ inline int64_t thread_in_grid()
 __device__ inline int64_t threads_in_grid()
 {
     return (int64_t)gridDim.x * blockDim.x;
-}
-
-template <class T> __device__ inline T shuffle_xor(T value, int lane_mask)
-{
-    return __shfl_xor_sync(whole_warp, value, lane_mask);
-}
-
-template <class T> __device__ inline T shuffle_from(T value, int lane)
-{
-    return __shfl_sync(whole_warp, value, lane);
 }
 
 /* The same value, which the compiler can no longer work out. It then keeps it in a register, where
@@ -72,7 +68,7 @@ __device__ inline float warp_largest(float value)
 __device__ inline int warp_running_sum(int value)
 {
     for (int distance = 1; distance < warp_size; distance *= 2) {
-        const int below = __shfl_up_sync(whole_warp, value, distance);
+        const int below = shuffle_up(value, distance);
         value += (int)(threadIdx.x % warp_size) >= distance ? below : 0;
     }
     return value;
@@ -101,54 +97,10 @@ __device__ inline double warp_sums(double (&terms)[Count])
     }
 }
 
-/* A bit for each lane. */
-__device__ inline unsigned vote(bool condition)
-{
-    return __ballot_sync(whole_warp, condition);
-}
-
-__device__ inline bool any_in_warp(bool condition)
-{
-    return __any_sync(whole_warp, condition) != 0;
-}
-
-__device__ inline void sync_warp()
-{
-    __syncwarp();
-}
-
 /* Only in a kernel started by launch_together(). */
 __device__ inline void sync_grid()
 {
     cooperative_groups::this_grid().sync();
-}
-
-/* What launch_with_shared() has reserved, aligned to 16 bytes. Its address is hidden from the
- * compiler, which would otherwise read it from a slow special register at every use. */
-template <class T> __device__ inline T *shared_memory()
-{
-    extern __shared__ double2 reserved[];
-    unsigned address = (unsigned)__cvta_generic_to_shared(reserved);
-
-    asm volatile("" : "+r"(address));
-    return static_cast<T *>(__cvta_shared_to_generic(address));
-}
-
-/* Copies to shared memory that pass through no register. A thread gathers them in groups, and waits
- * until all but its latest `InFlight` groups have arrived. */
-template <class T> __device__ inline void copy_in_background(T *shared, const T *global)
-{
-    __pipeline_memcpy_async(shared, global, sizeof(T));
-}
-
-__device__ inline void close_copy_group()
-{
-    __pipeline_commit();
-}
-
-template <int InFlight> __device__ inline void wait_for_copy_groups()
-{
-    __pipeline_wait_prior(InFlight);
 }
 
 /* Returns the value before. */
@@ -164,36 +116,13 @@ __device__ inline int atomic_add(int *sum, int term)
 
 __device__ inline void atomic_add(double *sum, double term)
 {
-    atomicAdd(sum, term);
+    add_doubles_atomically(sum, term);
 }
 
+/* Neither is negative. */
 __device__ inline void atomic_max(int64_t *highest, int64_t value)
 {
-    atomicMax((long long *)highest, (long long)value);
-}
-
-/* One instruction of the special-function unit: good to 2^-22 in float and 2^-19 in double. */
-__device__ inline float rsqrt_estimate(float x)
-{
-    float y;
-    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(y) : "f"(x));
-    return y;
-}
-
-/* The unit gives only the upper 32 bits. The lower ones are left as those of `spare`, whose
- * registers can then be taken over: clearing them would cost a second instruction. */
-__device__ inline double rsqrt_estimate(double x, double spare)
-{
-    double y;
-    asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(y) : "d"(x));
-    return __hiloint2double(__double2hiint(y), __double2loint(spare));
-}
-
-__device__ inline int64_t nanoseconds()
-{
-    int64_t now;
-    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
-    return now;
+    atomicMax((unsigned long long *)highest, (unsigned long long)value);
 }
 
 /* ---- In launchers. A launch goes on the compute stream, and is checked. */
@@ -220,7 +149,8 @@ void launch_with_shared(Device *device, const char *name, void (*kernel)(Paramet
     } else if (blocks > 0 && device_status(device) == STATUS_OK) {
         const cudaStream_t queue = stream(device);
         if (shared_bytes > given_unasked) {
-            cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes);
+            (void)cudaFuncSetAttribute((const void *)kernel,
+                                       cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes);
         }
         kernel<<<(unsigned)blocks, threads, shared_bytes, queue>>>(arguments...);
         device_check_launch(device, cudaGetLastError(), name);
@@ -234,14 +164,16 @@ void launch(Device *device, const char *name, void (*kernel)(Parameters...), int
     launch_with_shared(device, name, kernel, blocks, threads, 0, arguments...);
 }
 
-/* The architecture that a kernel's code was written for, which may be older than the card's. */
+/* The NVIDIA architecture that a kernel's code was written for, which may be older than the card's.
+ * 0 on other cards. */
 template <class Kernel> int architecture_of(Device *device, Kernel kernel)
 {
     cudaFuncAttributes attributes = {};
 
     stream(device);
-    device_check_launch(device, cudaFuncGetAttributes(&attributes, kernel), "examining a kernel");
-    return attributes.ptxVersion;
+    device_check_launch(device, cudaFuncGetAttributes(&attributes, (const void *)kernel),
+                        "examining a kernel");
+    return GPU_IS_NVIDIA ? attributes.ptxVersion : 0;
 }
 
 /* A thread for each of `count` items. */

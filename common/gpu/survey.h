@@ -19,6 +19,7 @@ typedef struct {
     int index;
     char name[SURVEY_TEXT];
     char uuid[SURVEY_TEXT];
+    char bus_id[SURVEY_TEXT];
     int architecture; /* 90 for compute capability 9.0 */
     int fp32_per_fp64;
     double free_bytes;
@@ -46,8 +47,11 @@ typedef struct {
     char fix[SURVEY_TEXT];
 } GpuVerdict;
 
-/* Chooses a card by node-local rank before anything creates a context, then tries it. */
-GpuSurvey gpu_survey(int node_rank);
+/* Chooses card `turn` modulo their count before anything creates a context, then tries it. */
+GpuSurvey gpu_survey(int turn);
+
+/* Makes no context. */
+int gpu_count(void);
 
 GpuVerdict gpu_judge(const GpuSurvey *survey);
 

@@ -15,7 +15,9 @@ typedef struct {
     int64_t repeat;
     int64_t warmup;
     int64_t threads;
-    int device_mpi; /* 0: auto, 1: off */
+    int device_mpi;    /* 0: auto, 1: off */
+    char *cpu_percent; /* these two only in a mini-app that splits its loops */
+    NumberList gpus;
     char *output;
     bool overwrite;
     bool fields;
@@ -39,6 +41,7 @@ typedef struct {
     void *settings;         /* the app's own; plan fills in those left unset */
     void *state;            /* the app's own, zeroed at first */
     const Variant *variant; /* may be NULL during a dry run */
+    const void *kernels[2]; /* by Backend, for the sides of a split loop */
     const Team *team;
     const Machine *machine; /* during a dry run it has no device */
     Device *device;
@@ -99,7 +102,7 @@ typedef struct {
     /* Fields and the app's own files; may be NULL. The result is saved even if this fails. */
     Status (*write)(Job *, Result *);
 
-    /* Also after a failure in any step. */
+    /* May be NULL. Also after a failure in any step. */
     void (*destroy)(Job *);
 } Workload;
 
@@ -115,6 +118,13 @@ typedef struct {
     size_t settings_size;
     size_t state_size;
     const Workload *const *workloads; /* ends in NULL; the first is the default */
+
+    /* If it runs loops on job->machine->hybrid: the unit of the work that it declares there. */
+    const char *split_work;
+
+    /* May be NULL. Fills in, from the user's file, what the options have left unsaid of the
+     * hardware. It cannot fail: the plan reads the file again. */
+    void (*suggest_machine)(void *settings, const Team *, MachineWish *);
 
     /* Its verify step sets job->limits, so the harness does not. */
     bool measures_limits;

@@ -2,6 +2,7 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "build_info.h"
+#include "harness/sides.h"
 #include "harness/summary.h"
 #include "output/table.h"
 
@@ -50,7 +51,7 @@ static Status dry_run(Run *run)
     (void)machine_choose_backend((BackendWish)common->backend, &run->machine.gpu,
                                  &run->machine.backend);
     if (common->variant != NULL) {
-        TRY(request_variant(&run->request, run->machine.backend, &run->job.variant));
+        TRY(request_variant(&run->request, run->machine.backend, &run->job));
     }
     run->machine.sharers = 1;
     run->plan.ranks = common->ranks > 0 ? common->ranks : run->job.team->size;
@@ -110,8 +111,8 @@ static Status prepare(Run *run)
                     "--ranks is for --dry-run; to run on %lld ranks, start with mpirun -n %lld",
                     (long long)common->ranks, (long long)common->ranks);
     }
-    TRY(machine_open(&run->machine, (BackendWish)common->backend, common->device_mpi == 0));
-    TRY(request_variant(&run->request, run->machine.backend, &job->variant));
+    TRY(machine_open(&run->machine));
+    TRY(request_variant(&run->request, run->machine.backend, job));
     job->device = run->machine.device;
     common->threads = run->machine.placement.threads;
     common->ranks = job->team->size;
@@ -166,13 +167,14 @@ static Status full_run(Run *run)
 
     TRY(prepare(run));
     if (!run->request.app->measures_limits) {
-        TRY(limits_obtain(&run->machine, job->common->limits_cache, &job->progress, &job->limits));
+        TRY(sides_obtain_limits(job));
     }
     device_restart_peak(job->device); /* measuring the limits is not part of the run */
     job->phases = phases_create(job->device, (int)job->common->repeat);
     progress_stage(&job->progress, "setting up");
     TRY(team_agree(job->team, workload->setup(job)));
     TRY(samples_take(&run->samples, job, workload));
+    sides_report(job, run->request.app->split_work);
     TRY(samples_verify(&run->samples, job, &run->request));
 
     const Status saved = save_and_print(run);
@@ -200,7 +202,9 @@ static Status run_workload(Run *run, const Team *team)
     const Status status = job->common->dry_run ? dry_run(run) : full_run(run);
 
     progress_clear(&job->progress);
-    run->request.workload->destroy(job);
+    if (run->request.workload->destroy != NULL) {
+        run->request.workload->destroy(job);
+    }
     samples_destroy(&run->samples);
     phases_destroy(job->phases);
     report_destroy(&job->report);
@@ -211,8 +215,9 @@ static Status run_workload(Run *run, const Team *team)
 
 static Status answer(Run *run, const Team *team)
 {
-    const Request *request = &run->request;
+    Request *request = &run->request;
     const App *app = request->app;
+    MachineWish wish;
 
     if (request->ask != ASK_RUN) {
         if (team->rank == 0 && request->ask == ASK_HELP) {
@@ -222,8 +227,8 @@ static Status answer(Run *run, const Team *team)
         }
         return STATUS_OK;
     }
-    run->machine =
-        machine_survey(team, (BackendWish)request->common.backend, (int)request->common.threads);
+    TRY(sides_wish(request, team, &wish));
+    run->machine = machine_survey(team, wish);
     if (app->wants_command != NULL && app->wants_command(request->app_settings)) {
         return app->command(&run->machine, &request->common);
     }

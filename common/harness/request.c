@@ -37,6 +37,14 @@ static const Option COMMON_OPTIONS[] = {
     {0},
 };
 
+static const Option SPLITTING_OPTIONS[] = {
+    {"cpu-percent", OPTION_TEXT, AT(cpu_percent),
+     .help = "the CPU's share beside the GPUs: 0 to 100, or auto to balance it; else none"},
+    {"gpus", OPTION_LIST, AT(gpus), NULL, 0, 1023,
+     .help = "each rank's GPUs, by their numbers among those that it sees; else one"},
+    {0},
+};
+
 typedef struct {
     Setting *setting;
     const char *value;
@@ -225,6 +233,9 @@ Status request_parse(Request *request, const App *app, int argc, char **argv)
 
     *request = (Request){.app = app, .app_settings = memory_small(1, app->settings_size)};
     settings_add(&request->settings, COMMON_OPTIONS, &request->common);
+    if (app->split_work != NULL) {
+        settings_add(&request->settings, SPLITTING_OPTIONS, &request->common);
+    }
     settings_add(&request->settings, app->options, request->app_settings);
 
     Status status = scan(request, argv + 1, &arguments);
@@ -242,22 +253,47 @@ void request_destroy(Request *request)
     free(request->app_settings);
 }
 
-Status request_variant(Request *request, Backend backend, const Variant **variant)
+/* The one of that name, else the back end's default; NULL if it has none. */
+static const Variant *nearest_variant(const Request *request, Backend backend)
+{
+    const char *wanted = request->common.variant;
+    const Variant *found = NULL;
+
+    for (const Variant *each = request->workload->variants; each->name != NULL; each++) {
+        found = each->backend == backend ? each : found;
+        if (found == each && wanted != NULL && strcasecmp(wanted, each->name) == 0) {
+            break;
+        }
+    }
+    return found;
+}
+
+static Status refuse_variant(const Request *request, Backend backend)
 {
     const char *wanted = request->common.variant;
     char names[MESSAGE_SIZE / 2] = "";
 
-    *variant = NULL;
     for (const Variant *each = request->workload->variants; each->name != NULL; each++) {
         if (each->backend == backend) {
             snprintf(names + strlen(names), sizeof names - strlen(names), " %s", each->name);
-            *variant = wanted == NULL || strcasecmp(wanted, each->name) == 0 ? each : *variant;
         }
     }
-    if (*variant == NULL) {
-        return FAIL(STATUS_BAD_INPUT, "the %s back end has no variant '%s'; it has:%s",
-                    backend_name(backend), wanted != NULL ? wanted : "", names);
+    return FAIL(STATUS_BAD_INPUT, "the %s back end has no variant '%s'; it has:%s",
+                backend_name(backend), wanted != NULL ? wanted : "", names);
+}
+
+Status request_variant(Request *request, Backend backend, Job *job)
+{
+    const char *wanted = request->common.variant;
+    const Variant *variant = nearest_variant(request, backend);
+    const Variant *on_cpu = nearest_variant(request, BACKEND_CPU);
+
+    if (variant == NULL || (wanted != NULL && strcasecmp(wanted, variant->name) != 0)) {
+        return refuse_variant(request, backend);
     }
-    replace_text(&request->common.variant, (*variant)->name);
+    job->variant = variant;
+    job->kernels[BACKEND_CPU] = on_cpu != NULL ? on_cpu->kernels : NULL;
+    job->kernels[backend] = variant->kernels;
+    replace_text(&request->common.variant, variant->name);
     return STATUS_OK;
 }

@@ -23,6 +23,8 @@ typedef struct {
 Status request_parse(Request *request, const App *app, int argc, char **argv);
 void request_destroy(Request *request);
 
-Status request_variant(Request *request, Backend backend, const Variant **variant);
+/* Sets the job's variant and kernels. A CPU that helps a GPU takes its own variant of that name, if
+ * it has one. */
+Status request_variant(Request *request, Backend backend, Job *job);
 
 void request_print_help(const Request *request);

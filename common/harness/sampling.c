@@ -37,6 +37,7 @@ static Status repeat_once(Job *job, const Workload *workload, Status (*run)(Job 
     }
 
     *job->team->traffic = (Traffic){0};
+    hybrid_clear_tallies(job->machine->hybrid);
     const double start = wall_seconds();
     TRY(run(job, work));
     TRY(device_wait(job->device));
@@ -88,15 +89,17 @@ static void watch_gpu(GpuReading *worst, const Monitor *monitor, bool first)
 }
 
 static Status repeat_all(Samples *samples, Job *job, const Workload *workload,
-                         const Monitor *monitor)
+                         Monitor *const *monitors)
 {
     const int repeat = (int)job->common->repeat;
-    EnergyMeter meter = {
-        .gpu = monitor,
-        .needs_gpu = job->machine->backend == BACKEND_GPU && job->machine->leads_sharers,
-        .rapl_folder = job->team->node_rank == 0 ? RAPL_FOLDER : NULL,
-    };
+    EnergyMeter meter = {.rapl_folder = job->team->node_rank == 0 ? RAPL_FOLDER : NULL};
 
+    for (int side = 0; side <= job->machine->helpers; side++) {
+        const Machine *each = machine_side(job->machine, side);
+        if (each->backend == BACKEND_GPU && each->leads_sharers) {
+            meter.gpu[meter.gpus++] = monitors[side];
+        }
+    }
     if (workload->baseline != NULL) {
         TRY(time_baseline(samples, job, workload));
     }
@@ -109,7 +112,9 @@ static Status repeat_all(Samples *samples, Job *job, const Workload *workload,
         progress_stage(&job->progress, "repetition %d of %d", k + 1, repeat);
         TRY(repeat_once(job, workload, workload->run, true, &samples->seconds[k], &samples->work));
         samples->traffic = *job->team->traffic;
-        watch_gpu(&samples->gpu, monitor, k == 0);
+        for (int side = 0; side <= job->machine->helpers; side++) {
+            watch_gpu(&samples->gpu[side], monitors[side], k == 0);
+        }
         energy_poll(&meter, wall_seconds());
         TRY(workload->checksum(job, &samples->checksums[k]));
     }
@@ -124,13 +129,18 @@ static Status repeat_all(Samples *samples, Job *job, const Workload *workload,
 
 Status samples_take(Samples *samples, Job *job, const Workload *workload)
 {
-    const bool gpu = job->machine->backend == BACKEND_GPU;
-    Monitor *monitor = gpu ? monitor_open(job->machine->gpu.uuid) : NULL;
+    Monitor *monitors[MOST_SIDES] = {NULL};
 
+    for (int side = 0; side <= job->machine->helpers; side++) {
+        const Machine *each = machine_side(job->machine, side);
+        monitors[side] = each->backend == BACKEND_GPU ? monitor_open(each->gpu.uuid) : NULL;
+    }
     samples->seconds = memory_small((size_t)job->common->repeat, sizeof(double));
     samples->checksums = memory_small((size_t)job->common->repeat, sizeof(double));
-    const Status status = repeat_all(samples, job, workload, monitor);
-    monitor_close(monitor);
+    const Status status = repeat_all(samples, job, workload, monitors);
+    for (int side = 0; side < MOST_SIDES; side++) {
+        monitor_close(monitors[side]);
+    }
     return job_abort_if_alone(job, status);
 }
 

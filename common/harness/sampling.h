@@ -10,7 +10,7 @@ typedef struct {
     double work;
     Traffic traffic; /* of the last repetition */
     json_t *energy;
-    GpuReading gpu; /* the lowest clock, and every reason for throttling */
+    GpuReading gpu[MOST_SIDES]; /* the lowest clock, and every reason for throttling */
 } Samples;
 
 /* These are collective. */

@@ -11,7 +11,7 @@
 json_t *summary_of_rank(const Job *job, const Samples *samples)
 {
     const int repeat = (int)job->common->repeat;
-    json_t *system = system_describe_rank(job->machine, &samples->gpu);
+    json_t *system = system_describe_rank(job->machine, samples->gpu);
 
     json_object_set_new(system, "limits", limits_to_json(&job->limits));
     json_object_set_new(system, "traffic",

@@ -10,9 +10,9 @@
 
 /* Elements 4 quad to 4 quad + 3 of a rank's input. Mixed signs toggle more bits, and so draw
  * the power that real data does. */
-static Uniforms input_quad(int rank, int64_t quad)
+static Uniforms input_quad(const Probe *probe, int rank, int64_t quad)
 {
-    Uniforms numbers = random_uniforms((uint64_t)rank, (uint64_t)quad, 0);
+    Uniforms numbers = random_uniforms((uint64_t)rank, (uint64_t)quad, (uint64_t)probe->sizes.seed);
 
     for (int k = 0; k < 4; k++) {
         numbers.value[k] = 2 * numbers.value[k] - 1;
@@ -30,7 +30,7 @@ static Status fill_input(Probe *probe)
     }
 #pragma omp parallel for
     for (int64_t first = 0; first < count; first += 4) {
-        const Uniforms quad = input_quad(probe->machine->team->rank, first / 4);
+        const Uniforms quad = input_quad(probe, probe->machine->team->rank, first / 4);
         for (int64_t i = first; i < smaller(first + 4, count); i++) {
             host[i] = quad.value[i - first];
         }
@@ -108,15 +108,18 @@ double probe_rate(const Probe *probe, const Phases *phases)
     return amount / phases_median_seconds(phases, probe->kind->name);
 }
 
-void probe_compare_with_input(const double *output, int64_t count, int rank, Check *check)
+void probe_compare_with_input(const Probe *probe, const double *output, int rank, Check *check)
 {
+    const int64_t count = probe->shape.outputs;
     Check all = *check;
 
 #pragma omp parallel for reduction(worst : all)
     for (int64_t first = 0; first < count; first += 4) {
-        const Uniforms quad = input_quad(rank, first / 4);
+        const Uniforms quad = input_quad(probe, rank, first / 4);
         for (int64_t i = first; i < smaller(first + 4, count); i++) {
-            check_compare(&all, output[i], quad.value[i - first], (Tolerance){0, 0});
+            if (check_compare(&all, output[i], quad.value[i - first], (Tolerance){0, 0})) {
+                check_locate(&all, "element %lld of %lld", (long long)i, (long long)count);
+            }
         }
     }
     *check = all;
@@ -124,6 +127,6 @@ void probe_compare_with_input(const double *output, int64_t count, int rank, Che
 
 Status probe_verify_moved(const Probe *probe, const double *output, Check *check)
 {
-    probe_compare_with_input(output, probe->shape.outputs, probe->machine->team->rank, check);
+    probe_compare_with_input(probe, output, probe->machine->team->rank, check);
     return STATUS_OK;
 }

@@ -17,6 +17,7 @@ typedef struct {
     int64_t transfer_mib;
     int64_t message_mib;
     int64_t round_trips; /* for latencies */
+    int64_t seed;        /* of the inputs */
 } ProbeSizes;
 
 /* The doubles that a probe reads and writes, and where they are. */
@@ -74,7 +75,7 @@ Status probe_verify(const Probe *probe, Check *check);
 double probe_rate(const Probe *probe, const Phases *phases);
 
 /* Compares every element of `output` with the input that `rank` has. */
-void probe_compare_with_input(const double *output, int64_t count, int rank, Check *check);
+void probe_compare_with_input(const Probe *probe, const double *output, int rank, Check *check);
 
 /* The verify step of a probe that only moves its input. */
 Status probe_verify_moved(const Probe *probe, const double *output, Check *check);

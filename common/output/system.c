@@ -103,8 +103,8 @@ static json_t *describe_gpu(const GpuSurvey *gpu, const GpuReading *reading)
 {
     return JSON_OBJECT(
         {"model", json_text_or_null(gpu->name)}, {"uuid", json_string(gpu->uuid)},
-        {"index", json_integer(gpu->index)}, {"visible", json_integer(gpu->count)},
-        {"architecture", json_integer(gpu->architecture)},
+        {"bus_id", json_text_or_null(gpu->bus_id)}, {"index", json_integer(gpu->index)},
+        {"visible", json_integer(gpu->count)}, {"architecture", json_integer(gpu->architecture)},
         {"memory_bytes", json_number_or_null(gpu->total_bytes)},
         {"driver", json_text_or_null(reading->driver)},
         {"driver_cuda", json_integer(gpu->driver_version)},
@@ -117,15 +117,30 @@ static json_t *describe_gpu(const GpuSurvey *gpu, const GpuReading *reading)
         {"throttle_reasons", throttle_reasons(reading->throttle_bits)});
 }
 
-json_t *system_describe_rank(const Machine *machine, const GpuReading *reading)
+static json_t *further_gpus(const Machine *machine, const GpuReading *readings)
+{
+    json_t *gpus = json_array();
+
+    for (int side = HOME + 1; side <= machine->helpers; side++) {
+        const Machine *helper = machine_side(machine, side);
+        if (helper->backend == BACKEND_GPU) {
+            json_array_append_new(gpus, describe_gpu(&helper->gpu, &readings[side]));
+        }
+    }
+    return gpus;
+}
+
+json_t *system_describe_rank(const Machine *machine, const GpuReading *readings)
 {
     return JSON_OBJECT({"rank", json_integer(machine->team->rank)},
                        {"host", json_text_or_null(machine->team->host)},
                        {"cpu", json_text_or_null(machine->placement.cpu)},
                        {"cpus", json_string(machine->placement.cpus)},
+                       {"binding", json_string(binding_name(machine->placement.binding))},
                        {"threads", json_integer(machine->placement.threads)},
                        {"sharers", json_integer(machine->sharers)},
                        {"gpu", machine->backend == BACKEND_GPU
-                                   ? describe_gpu(&machine->gpu, reading)
-                                   : json_null()});
+                                   ? describe_gpu(&machine->gpu, &readings[HOME])
+                                   : json_null()},
+                       {"further_gpus", further_gpus(machine, readings)});
 }

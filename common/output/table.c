@@ -148,7 +148,8 @@ static void print_cells(json_t *row, bool keys)
         } else if (keys) {
             printf(" %15s", key);
         } else {
-            printf(" %15.12g", json_number_or_nan(value));
+            const double number = json_number_or_nan(value);
+            printf(" %15.*g", number == floor(number) ? 12 : 4, number);
         }
         first = false;
     }
@@ -188,6 +189,9 @@ static void print_checks(const json_t *checks, bool several_ranks)
             continue;
         }
         printf(several_ranks ? "FAILED on rank %g\n" : "FAILED\n", json_number_at(check, "rank"));
+        if (json_is_string(json_object_get(check, "where"))) {
+            printf("      worst at %s\n", json_text_at(check, "where"));
+        }
         printf("      (%s)\n", json_text_at(check, "reason"));
     }
 }

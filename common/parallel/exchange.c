@@ -1,6 +1,7 @@
 #include "parallel/exchange.h"
 
 #include "base/memory.h"
+#include "build_info.h"
 
 #include <stdlib.h>
 
@@ -24,7 +25,11 @@ struct Channel {
 bool exchange_mpi_takes_gpu_memory(void)
 {
     /* Open MPI has the query even where the answer is no; MPICH has had it since 4.0. */
-#if defined(OMPI_HAVE_MPI_EXT_CUDA) || defined(MPIX_GPU_SUPPORT_CUDA)
+#if ASSAY_HIP && defined(OMPI_HAVE_MPI_EXT_ROCM)
+    return MPIX_Query_rocm_support() == 1;
+#elif ASSAY_HIP && defined(MPIX_GPU_SUPPORT_HIP)
+    return MPIX_Query_hip_support() == 1;
+#elif !ASSAY_HIP && (defined(OMPI_HAVE_MPI_EXT_CUDA) || defined(MPIX_GPU_SUPPORT_CUDA))
     return MPIX_Query_cuda_support() == 1;
 #else
     return false;

@@ -28,6 +28,13 @@ bool exchange_mpi_takes_gpu_memory(void);
 /* Direct where that is possible and `allow_direct`. */
 Exchange exchange_make(const Team *team, Device *device, bool allow_direct);
 
+/* Sending waits for the work that fills the message. So a GPU is first given its next work, while a
+ * CPU sends at once and works meanwhile. */
+static inline bool exchange_sends_before_work(const Exchange *exchange)
+{
+    return device_backend(exchange->device) == BACKEND_CPU;
+}
+
 /* Failure shows in device_status(). */
 Channel *channel_create(const Exchange *exchange, size_t capacity_bytes);
 void channel_destroy(Channel *channel);

@@ -3,12 +3,13 @@
 #include "base/inline.h"
 #include "base/memory.h"
 #include "base/platform.h"
+#include "parallel/nearness.h"
 
-#include <hwloc.h>
 #include <math.h>
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static void add_openmp_places(hwloc_bitmap_t cpus)
 {
@@ -89,15 +90,109 @@ static const char *cpu_model(hwloc_topology_t topology)
     return model != NULL ? model : "unknown CPU";
 }
 
-Placement placement_apply(const Team *team, int threads)
+static hwloc_topology_t load_topology(bool with_cards)
 {
-    Placement placement = {0};
     hwloc_topology_t topology = NULL;
 
-    if (hwloc_topology_init(&topology) != 0 || hwloc_topology_load(topology) != 0) {
+    if (hwloc_topology_init(&topology) != 0) {
+        return NULL;
+    }
+    if (with_cards) {
+        hwloc_topology_set_type_filter(topology, HWLOC_OBJ_PCI_DEVICE, HWLOC_TYPE_FILTER_KEEP_ALL);
+    }
+    if (hwloc_topology_load(topology) != 0) {
+        hwloc_topology_destroy(topology);
+        return NULL;
+    }
+    return topology;
+}
+
+int placement_count_cpus(const char *cpus)
+{
+    hwloc_topology_t topology = load_topology(false);
+
+    if (topology == NULL) {
+        return 0;
+    }
+    hwloc_bitmap_t named = hwloc_bitmap_alloc();
+    hwloc_bitmap_t allowed = allowed_cpus(topology);
+    const bool has_them =
+        hwloc_bitmap_list_sscanf(named, cpus) == 0 && hwloc_bitmap_isincluded(named, allowed);
+    const int count = has_them ? hwloc_bitmap_weight(named) : 0;
+    hwloc_bitmap_free(named);
+    hwloc_bitmap_free(allowed);
+    hwloc_topology_destroy(topology);
+    return count;
+}
+
+const char *binding_name(Binding binding)
+{
+    return (const char *[]){"none", "launcher", "input", "near the GPU"}[binding];
+}
+
+/* The ranks whose cards are near the same cores divide those. Collective. */
+static bool choose_near_cpus(const Team *team, hwloc_topology_t topology, const char *bus_id,
+                             hwloc_bitmap_t cpus)
+{
+    hwloc_const_cpuset_t near = bus_id != NULL ? nearness_of_card(topology, bus_id) : NULL;
+    char own[256] = "";
+    int rivals = 0, place = 0;
+
+    if (near != NULL) {
+        hwloc_bitmap_list_snprintf(own, sizeof own, near);
+    }
+    char(*all)[sizeof own] = team_collect(team->node, own, sizeof own);
+    for (int rank = 0; rank < team->node_size; rank++) {
+        const bool rival = strcmp(all[rank], own) == 0;
+        rivals += rival;
+        place += rival && rank < team->node_rank;
+    }
+    free(all);
+    return near != NULL && nearness_share(topology, near, rivals, place, cpus) > 0;
+}
+
+static int threads_asked_for(PlacementWish wish)
+{
+    return wish.threads > 0 || getenv("OMP_NUM_THREADS") == NULL ? wish.threads
+                                                                 : omp_get_max_threads();
+}
+
+/* Narrows `cpus`. Threads that start later inherit them. */
+static Binding bind_rank(const Team *team, hwloc_topology_t topology, PlacementWish wish,
+                         hwloc_bitmap_t cpus)
+{
+    const bool places = omp_get_num_places() > 0;
+    const bool unbound =
+        !places && hwloc_bitmap_isincluded(hwloc_topology_get_allowed_cpuset(topology), cpus);
+    hwloc_bitmap_t chosen = hwloc_bitmap_alloc();
+    Binding binding = BOUND_BY_NONE;
+
+    if (choose_near_cpus(team, topology, unbound ? wish.gpu_bus_id : NULL, chosen) &&
+        threads_asked_for(wish) <= hwloc_bitmap_weight(chosen)) {
+        binding = BOUND_NEAR_GPU;
+    }
+    if (wish.cpus != NULL && !places && hwloc_bitmap_list_sscanf(chosen, wish.cpus) == 0) {
+        binding = BOUND_BY_INPUT;
+    }
+    if (binding != BOUND_BY_NONE &&
+        hwloc_set_cpubind(topology, chosen, HWLOC_CPUBIND_PROCESS) == 0) {
+        hwloc_bitmap_copy(cpus, chosen);
+    } else {
+        binding = unbound ? BOUND_BY_NONE : BOUND_BY_LAUNCHER;
+    }
+    hwloc_bitmap_free(chosen);
+    return binding;
+}
+
+Placement placement_apply(const Team *team, PlacementWish wish)
+{
+    hwloc_topology_t topology = load_topology(wish.gpu_bus_id != NULL);
+
+    if (topology == NULL) {
         team_abort(team, FAIL(STATUS_CANNOT_RUN, "hwloc cannot read this machine's topology"));
     }
     hwloc_bitmap_t cpus = allowed_cpus(topology);
+    Placement placement = {bind_rank(team, topology, wish, cpus)};
     hwloc_bitmap_list_snprintf(placement.cpus, sizeof placement.cpus, cpus);
     snprintf(placement.cpu, sizeof placement.cpu, "%s", cpu_model(topology));
     placement.cache_bytes = last_level_cache_bytes(topology);
@@ -105,11 +200,8 @@ Placement placement_apply(const Team *team, int threads)
     hwloc_bitmap_free(cpus);
     hwloc_topology_destroy(topology);
 
-    if (threads == 0) {
-        threads = getenv("OMP_NUM_THREADS") != NULL ? omp_get_max_threads()
+    placement.threads = threads_asked_for(wish) > 0 ? threads_asked_for(wish)
                                                     : (int)fmax(1, placement.core_share + 1e-6);
-    }
-    omp_set_num_threads(threads);
-    placement.threads = threads;
+    omp_set_num_threads(placement.threads);
     return placement;
 }

@@ -35,6 +35,16 @@ static bool is_package(const EnergyMeter *meter, int zone)
     return found;
 }
 
+static double read_gpus(const EnergyMeter *meter)
+{
+    double joules = 0;
+
+    for (int k = 0; k < meter->gpus; k++) {
+        joules += monitor_joules(meter->gpu[k]);
+    }
+    return joules;
+}
+
 void energy_start(EnergyMeter *meter, double now)
 {
     for (int zone = 0; meter->rapl_folder != NULL && zone < MOST_PACKAGES; zone++) {
@@ -44,7 +54,7 @@ void energy_start(EnergyMeter *meter, double now)
         }
     }
     meter->cpu_joules = meter->rapl_folder != NULL && meter->packages == 0 ? NAN : 0;
-    meter->gpu_start_joules = monitor_joules(meter->gpu);
+    meter->gpu_start_joules = read_gpus(meter);
     meter->start = meter->polled = now;
 }
 
@@ -64,8 +74,7 @@ void energy_poll(EnergyMeter *meter, double now)
 
 json_t *energy_stop(EnergyMeter *meter, double now, const Team *team, int repetitions)
 {
-    const double own_gpu =
-        meter->needs_gpu ? monitor_joules(meter->gpu) - meter->gpu_start_joules : 0;
+    const double own_gpu = read_gpus(meter) - meter->gpu_start_joules;
 
     energy_poll(meter, now);
     /* One unreadable counter makes its sum NaN, and a sum over no counters is 0. */

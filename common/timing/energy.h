@@ -1,6 +1,7 @@
 /* Energy to solution, from the GPUs' counters (NVML) and the CPU packages' (RAPL). */
 #pragma once
 
+#include "gpu/hybrid.h"
 #include "gpu/monitor.h"
 #include "parallel/team.h"
 
@@ -9,9 +10,9 @@
 enum { MOST_PACKAGES = 16 };
 
 typedef struct {
-    const Monitor *gpu;      /* NULL unless this rank reads a GPU for all who share it */
-    bool needs_gpu;          /* it should, so a missing reading makes the total unknown */
-    const char *rapl_folder; /* NULL unless this rank reads the node's packages */
+    int gpus;                      /* that this rank reads for all who share them */
+    const Monitor *gpu[MOST_GPUS]; /* one that is NULL makes the total unknown */
+    const char *rapl_folder;       /* NULL unless this rank reads the node's packages */
 
     double start;
     double polled;

@@ -1,6 +1,8 @@
 /* The one comparison that every check in the suite goes through. */
 #pragma once
 
+#include "base/status.h"
+
 #include <stdbool.h>
 
 typedef struct {
@@ -16,10 +18,14 @@ typedef struct {
     double tolerance;
     double severity; /* error over tolerance; infinite for a value that is not finite */
     bool compared;
+    char where[80]; /* of the worst, if it has failed and been located */
 } Check;
 
-/* Passes only if `value` is finite and within absolute + relative * |reference|. */
-void check_compare(Check *check, double value, double reference, Tolerance tolerance);
+/* Passes only if `value` is finite and within absolute + relative * |reference|. Returns
+ * whether it is the worst failure so far, which the caller may then locate. */
+bool check_compare(Check *check, double value, double reference, Tolerance tolerance);
+
+void check_locate(Check *check, const char *format, ...) PRINTF_LIKE(2);
 
 /* Keeps the worse of the two in `check`. */
 void check_merge(Check *check, const Check *other);

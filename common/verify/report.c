@@ -64,13 +64,14 @@ void report_check(Report *report, Check check)
         }
     }
     free(ranks);
-    json_array_append_new(report->checks,
-                          JSON_OBJECT({"name", json_text_or_null(check.name)},
-                                      {"error", json_number_or_null(worst.error)},
-                                      {"tolerance", json_number_or_null(worst.tolerance)},
-                                      {"passed", json_boolean(check_passed(&worst))},
-                                      {"rank", json_integer(worst_rank)},
-                                      {"reason", json_text_or_null(check.reason)}));
+    json_array_append_new(
+        report->checks,
+        JSON_OBJECT(
+            {"name", json_text_or_null(check.name)}, {"error", json_number_or_null(worst.error)},
+            {"tolerance", json_number_or_null(worst.tolerance)},
+            {"passed", json_boolean(check_passed(&worst))}, {"rank", json_integer(worst_rank)},
+            {"where", json_text_or_null(worst.where[0] != '\0' ? worst.where : NULL)},
+            {"reason", json_text_or_null(check.reason)}));
 }
 
 void report_compare(Report *report, const char *name, const char *reason, double value,

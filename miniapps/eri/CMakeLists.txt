@@ -3,9 +3,9 @@ assay_add_miniapp(eri
   SOURCES
     problem.c task_fock.c
     cpu/kernels.c cpu/quartet.c
-    fock/fock.c fock/interleave.c fock/pairs.c
-    input/gbs.c input/generated.c input/geometry.c input/job.c input/library.c input/molecule.c
-    input/route.c input/text.c input/xyz.c
+    fock/fock.c fock/interleave.c fock/pairs.c fock/side.c
+    input/gbs.c input/generated.c input/geometry.c input/job.c input/library.c input/link0.c
+    input/molecule.c input/route.c input/text.c input/xyz.c
     integrals/basis.c integrals/hermite.c integrals/one_electron.c integrals/roots.c
     scf/diis.c scf/guess.c scf/scf.c
     verify/checks.c verify/elements.c

@@ -4,6 +4,7 @@
  * kind counts ss, ps, pp, ds, ... A class is a kind of bra with a kind of ket that is no higher. */
 #pragma once
 
+#include "deal.h"
 #include "gpu/device.h"
 #include "integrals/cartesian.h"
 #include "integrals/roots.h"
@@ -78,7 +79,7 @@ typedef struct {
     RootTables roots;
     Matrices matrices;
     double screen;
-    int rank, ranks; /* this rank has every ranks-th pair of one of the lists */
+    Deal deal; /* of one of the lists */
     Tally *tally;
 } ClassBuild;
 
@@ -92,7 +93,7 @@ SHARED_INLINE bool same_lists(const ClassBuild *build)
 
 SHARED_INLINE float larger_float(float a, float b)
 {
-#ifdef __CUDA_ARCH__
+#ifdef GPU_CODE
     return fmaxf(a, b);
 #else
     return a > b ? a : b; /* a CPU would call a function for that */
@@ -128,6 +129,7 @@ typedef struct {
     void (*measure_density)(Device *, const Matrices *);
     void (*add_class)(Device *, const ClassBuild *);
     void (*add_transpose)(Device *, double *matrix, int order);
+    void (*add)(Device *, double *sum, const double *terms, int64_t count);
 } Kernels;
 
 C_LINKAGE const Kernels kernels_cpu_plain;

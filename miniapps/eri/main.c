@@ -56,6 +56,8 @@ int main(int argc, char **argv)
         .settings_size = sizeof(EriSettings),
         .state_size = sizeof(Problem),
         .workloads = workloads,
+        .split_work = "quartets",
+        .suggest_machine = problem_suggest_machine,
     };
     return harness_main(&app, argc, argv);
 }

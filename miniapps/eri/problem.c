@@ -10,6 +10,24 @@
 /* A matrix is then still one column for BLAS, which counts in 32 bits. */
 enum { MOST_FUNCTIONS = 46000 };
 
+static bool is_job(const char *input)
+{
+    return input != NULL && !text_ends_with(input, ".xyz");
+}
+
+/* Link 0 describes one process, so it is not for a run on several ranks. */
+void problem_suggest_machine(void *settings, const Team *team, MachineWish *wish)
+{
+    EriSettings *own = settings;
+
+    if (is_job(own->input) && team->size == 1) {
+        const Hardware hardware = {placement_count_cpus,
+                                   wish->backend != WANT_CPU ? gpu_count() : 0};
+        job_read_link0(own->input, hardware, &own->link0);
+        link0_apply(&own->link0, wish);
+    }
+}
+
 static Status read_job(Job *job, Molecule *molecule)
 {
     const EriSettings *settings = job->settings;
@@ -19,7 +37,13 @@ static Status read_job(Job *job, Molecule *molecule)
         return FAIL(STATUS_BAD_INPUT, "%s has its own charge, so --charge cannot go with it",
                     settings->input);
     }
-    TRY(job_read(settings->input, settings->basis, &route, molecule));
+    TRY(job_read(settings->input, settings->basis, &settings->link0, &route, molecule));
+    if (settings->link0.used[LINK0_CPU]) {
+        report_note(&job->report, "%%CPU has chosen the cores");
+    }
+    if (settings->link0.used[LINK0_GPUCPU]) {
+        report_note(&job->report, "%%GPUCPU has chosen the GPUs");
+    }
     if (route.further[0] != '\0') {
         report_note(&job->report,
                     "this is only the Hartree-Fock SCF at the input geometry. Not done: %s",
@@ -45,7 +69,7 @@ static Status make_molecule(Job *job, Molecule *molecule)
     }
     molecule->form[0] = (ShellForm)settings->d_shells;
     molecule->form[1] = (ShellForm)settings->f_shells;
-    if (settings->input != NULL && !text_ends_with(settings->input, ".xyz")) {
+    if (is_job(settings->input)) {
         TRY(read_job(job, molecule));
         return molecule_check(molecule, settings->input);
     }

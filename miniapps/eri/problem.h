@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/app.h"
+#include "input/link0.h"
 #include "scf/scf.h"
 
 typedef enum { DENSITY_SCF, DENSITY_INVERSE_OVERLAP } DensityKind;
@@ -18,6 +19,7 @@ typedef struct {
     int density;
     int64_t max_iterations;
     int matrices;
+    Link0 link0; /* from the job; no option */
 } EriSettings;
 
 typedef struct {
@@ -33,3 +35,5 @@ extern const Variant eri_variants[];
 
 /* Every rank reads the input. Collective. */
 Status problem_plan(Job *job, Plan *plan);
+
+void problem_suggest_machine(void *settings, const Team *team, MachineWish *wish);

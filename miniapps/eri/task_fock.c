@@ -51,15 +51,15 @@ static Status setup(Job *job)
     const double start = wall_seconds();
 
     problem->roots = root_tables_create(2 * problem->basis.highest_l + 1);
-    problem->scf =
-        (Scf){{&job->machine->exchange, job->variant->kernels, &problem->basis, settings->screen},
-              molecule->atom,
-              molecule->atoms,
-              molecule_electrons(molecule),
-              .distributed = settings->matrices == MATRICES_SCALAPACK};
+    problem->scf = (Scf){{&job->machine->exchange, job->machine->hybrid, job->kernels,
+                          &problem->basis, settings->screen},
+                         molecule->atom,
+                         molecule->atoms,
+                         molecule_electrons(molecule),
+                         .distributed = settings->matrices == MATRICES_SCALAPACK};
     TRY(job_abort_if_alone(job, find_density(job)));
     problem->scf_seconds = wall_seconds() - start;
-    return STATUS_OK;
+    return fock_balance(&problem->scf.fock, problem->scf.density);
 }
 
 static Status reset(Job *job)

@@ -89,7 +89,7 @@ static Status ring_run(Probe *probe, Work *work)
 
 static Status ring_verify(const Probe *probe, const double *output, Check *check)
 {
-    probe_compare_with_input(output, probe->shape.outputs, neighbour(probe, -1), check);
+    probe_compare_with_input(probe, output, neighbour(probe, -1), check);
     return STATUS_OK;
 }
 

@@ -20,6 +20,8 @@ static const Option options[] = {
      .help = "MiB in a message, for MPI's bandwidth"},
     {"round-trips", OPTION_INTEGER, SIZE(round_trips), 1, 1e8,
      .help = "launches, and messages, for the latencies"},
+    {"seed", OPTION_INTEGER, SIZE(seed), 1, 1e15,
+     .help = "of the numbers that are moved and multiplied"},
     {"doctor", OPTION_FLAG, KEY_TUNING, offsetof(LimitsSettings, doctor),
      .help = "measure nothing; find out why a run fails, or is not on the GPU"},
     {0},

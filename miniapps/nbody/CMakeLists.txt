@@ -1,6 +1,6 @@
 assay_add_miniapp(nbody
   SOURCES
-    encounters.c fields.c integrator.c problem.c reference.c storage.c tiling.c
+    encounters.c fields.c force_loop.c integrator.c problem.c reference.c storage.c tiling.c
     task_evolve.c task_forces.c task_small_blocks.c
     cpu/forces_plain.c cpu/forces_tuned.c cpu/steps.c
   GPU_SOURCES

@@ -8,19 +8,6 @@
 static const double PIPELINED_PAIRS = 1 << 27;
 enum { PIPELINE_PARTS = 4 };
 
-/* ---- The work that the phases declare */
-
-/* The conventional counts (Nitadori and Makino 2008), in which a square root and a division weigh
- * about 10 each. */
-static Work force_work(const Cluster *cluster, int64_t sinks)
-{
-    const double others = (double)(cluster->massive - 1) / (double)larger(cluster->massive, 1);
-    const double pairs = (double)sinks * (double)cluster->sources.count * others;
-
-    return (Work){.flops = pairs * (cluster->order == 4 ? 60 : 97),
-                  .limit = cluster->mixed ? LIMIT_FP32 : LIMIT_FP64};
-}
-
 static Work predict_work(const Cluster *cluster)
 {
     const double read = 1 + 8 * (1 + 3 * cluster->order);
@@ -31,18 +18,19 @@ static Work predict_work(const Cluster *cluster)
 
 /* ---- One block step */
 
-static void sum_part(Integrator *it, Block block, Range part, Channel *channel)
+static Status sum_part(Integrator *it, Block block, Range part, Channel *channel)
 {
     const Cluster *cluster = &it->cluster;
     const int words = force_words(cluster->order);
 
     phase_begin(it->phases, "forces");
-    it->kernels->forces(it->device, cluster, block, part);
+    TRY(force_loop_run(&it->forces, block, part));
     phase_end(it->phases, force_work(cluster, part.count));
     if (channel != NULL) {
         channel_load(channel, cluster->forces + part.first * words,
                      (size_t)(part.count * words) * sizeof(double));
     }
+    return STATUS_OK;
 }
 
 static Status reduce_part(Integrator *it, Range part, Channel *channel)
@@ -62,17 +50,18 @@ static Status forces_on_block(Integrator *it, Block block)
     const bool pipelined = it->team->size > 1 && pairs >= PIPELINED_PAIRS;
     const int64_t parts = pipelined ? smaller(PIPELINE_PARTS, block.count) : 1;
 
-    sum_part(it, block, range_part(block.count, parts, 0), it->channels[0]);
+    TRY(sum_part(it, block, range_part(block.count, parts, 0), it->channels[0]));
     for (int64_t k = 0; k < parts && it->team->size > 1; k++) {
         if (k + 1 < parts) {
-            sum_part(it, block, range_part(block.count, parts, k + 1), it->channels[(k + 1) % 2]);
+            TRY(sum_part(it, block, range_part(block.count, parts, k + 1),
+                         it->channels[(k + 1) % 2]));
         }
         TRY(reduce_part(it, range_part(block.count, parts, k), it->channels[k % 2]));
     }
     return STATUS_OK;
 }
 
-static Status evaluate_block(Integrator *it, Block block)
+static void select_and_predict(Integrator *it, Block block)
 {
     phase_begin(it->phases, "select");
     it->kernels->select(it->device, &it->cluster, block);
@@ -81,7 +70,11 @@ static Status evaluate_block(Integrator *it, Block block)
     phase_begin(it->phases, "predict");
     it->kernels->predict(it->device, &it->cluster, block);
     phase_end(it->phases, predict_work(&it->cluster));
+}
 
+static Status evaluate_block(Integrator *it, Block block)
+{
+    select_and_predict(it, block);
     return forces_on_block(it, block);
 }
 
@@ -126,6 +119,9 @@ static Status advance_small_blocks(Integrator *it, int64_t stop)
     phase_add(it->phases, "correct", 1e-9 * (double)stint->correct_nanoseconds, stint->blocks,
               NO_WORK);
     phase_end(it->phases, work);
+    hybrid_declare(it->forces.hybrid, HOME,
+                   (SideTally){force_pairs(&it->cluster, stint->steps),
+                               1e-9 * (double)stint->force_nanoseconds});
     it->now = stint->now;
     it->blocks += stint->blocks;
     it->steps += stint->steps;
@@ -134,7 +130,8 @@ static Status advance_small_blocks(Integrator *it, int64_t stop)
 
 static bool steps_on_its_own(const Integrator *it)
 {
-    return it->kernels->run_small_blocks != NULL && it->team->size == 1;
+    return it->kernels->run_small_blocks != NULL && it->team->size == 1 &&
+           device_can_sync_grid(it->device) && !hybrid_insists_on_cpu(it->forces.hybrid);
 }
 
 Status integrator_advance(Integrator *it, int64_t stop)
@@ -152,6 +149,12 @@ Status integrator_advance(Integrator *it, int64_t stop)
 static Block everyone(const Integrator *it)
 {
     return (Block){.count = it->cluster.count};
+}
+
+Status integrator_balance(Integrator *it)
+{
+    select_and_predict(it, everyone(it));
+    return force_loop_balance(&it->forces, everyone(it));
 }
 
 Status integrator_evaluate(Integrator *it)
@@ -199,28 +202,27 @@ static Status plan_small_blocks(Integrator *it)
     return status;
 }
 
-Status integrator_create(Integrator *it, const Exchange *exchange, Phases *phases)
+Status integrator_create(Integrator *it, const Exchange *exchange, Hybrid *hybrid,
+                         const void *const kernels[2], Phases *phases)
 {
     const size_t force_bytes =
         (size_t)(it->cluster.count * force_words(it->cluster.order)) * sizeof(double);
 
     it->team = exchange->team;
     it->device = exchange->device;
+    it->kernels = kernels[device_backend(it->device)];
     it->phases = phases;
     it->schedule = device_allocate(it->device, MEMORY_PINNED, sizeof(Schedule));
     for (int k = 0; k < 2 && it->team->size > 1; k++) {
         it->channels[k] = channel_create(exchange, force_bytes);
     }
-    TRY(storage_allocate(&it->cluster, it->device));
+    TRY(storage_allocate(&it->cluster, hybrid, HOME));
+    TRY(force_loop_create(&it->forces, hybrid, &it->cluster, kernels));
     return steps_on_its_own(it) ? plan_small_blocks(it) : STATUS_OK;
 }
 
 void integrator_destroy(Integrator *it)
 {
-    if (it->device != NULL) {
-        channel_destroy(it->channels[0]);
-        channel_destroy(it->channels[1]);
-        storage_free(&it->cluster, it->device);
-        device_free(it->device, it->schedule);
-    }
+    channel_destroy(it->channels[0]);
+    channel_destroy(it->channels[1]);
 }

@@ -1,15 +1,14 @@
 /* The block-step Hermite integrator and its MPI traffic, written once for every back end.
- * All calls but the first two are collective. */
+ * Calls from integrator_evaluate() on are collective. */
 #pragma once
 
-#include "kernels.h"
+#include "force_loop.h"
 #include "parallel/exchange.h"
-#include "storage.h"
-#include "timing/phases.h"
 
 typedef struct {
     Cluster cluster;
     const Kernels *kernels;
+    ForceLoop forces;
     const Team *team;
     Device *device;
     Phases *phases;
@@ -22,12 +21,16 @@ typedef struct {
     int64_t evaluations; /* of the forces on all particles */
 } Integrator;
 
-/* Set the cluster's constants and `kernels` first. */
-Status integrator_create(Integrator *integrator, const Exchange *exchange, Phases *phases);
+/* Set the cluster's constants first. `kernels` has a table for each back end. */
+Status integrator_create(Integrator *integrator, const Exchange *exchange, Hybrid *hybrid,
+                         const void *const kernels[2], Phases *phases);
 void integrator_destroy(Integrator *integrator);
 
 /* Puts the bodies on the device at time 0, and clears the counts. */
 Status integrator_load(Integrator *integrator, const Body *bodies);
+
+/* Shares the forces among the sides by their speed, if that is wanted. Load again after it. */
+Status integrator_balance(Integrator *integrator);
 
 /* The forces on all particles, which must be at one time, into the cluster's `forces`. */
 Status integrator_evaluate(Integrator *integrator);

@@ -60,6 +60,7 @@ int main(int argc, char **argv)
         .settings_size = sizeof(NbodySettings),
         .state_size = sizeof(Problem),
         .workloads = workloads,
+        .split_work = "pairs",
     };
     return harness_main(&app, argc, argv);
 }

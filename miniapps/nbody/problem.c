@@ -168,8 +168,10 @@ static Status set_up_alone(Job *job, double era)
     weigh(cluster, problem->initial);
     cluster->tick = era / (double)ERA_TICKS;
     storage_lay_out(cluster, job->team->size, job->team->rank);
-    problem->integrator.kernels = job->variant->kernels;
-    TRY(integrator_create(&problem->integrator, &job->machine->exchange, job->phases));
+    TRY(integrator_create(&problem->integrator, &job->machine->exchange, job->machine->hybrid,
+                          job->kernels, job->phases));
+    TRY(integrator_load(&problem->integrator, problem->initial));
+    TRY(integrator_balance(&problem->integrator));
     return integrator_load(&problem->integrator, problem->initial);
 }
 

@@ -75,12 +75,12 @@ static void add_error_bounds(const Cluster *cluster, const Body *sink, const Bod
                              ReferenceForce *force)
 {
     const double *frame = cluster->mixed ? cluster->frame_velocity : ORIGIN;
-    const double x = reference_distance(sink->motion[POSITION], ORIGIN) +
-                     reference_distance(source->motion[POSITION], ORIGIN);
+    const double x =
+        vector_length(sink->motion[POSITION]) + vector_length(source->motion[POSITION]);
     const double v = reference_distance(sink->motion[VELOCITY], frame) +
                      reference_distance(source->motion[VELOCITY], frame);
-    const double a = reference_distance(sink->motion[ACCELERATION], ORIGIN) +
-                     reference_distance(source->motion[ACCELERATION], ORIGIN);
+    const double a =
+        vector_length(sink->motion[ACCELERATION]) + vector_length(source->motion[ACCELERATION]);
     const double last_bit = cluster->mixed ? (double)FLT_EPSILON * FLT_EPSILON : DBL_EPSILON;
     const double error = arithmetic_error(cluster) + 6 * last_bit * x / r;
     const double pull = source->mass / (r * r);
@@ -115,14 +115,18 @@ static int quantity_of(int word)
     return (word + 2) / 3;
 }
 
-void reference_compare(Check *check, const ReferenceForce *reference, const double *force,
-                       int first_word, int words)
+void reference_compare(Check *check, int64_t i, const ReferenceForce *reference,
+                       const double *force, int first_word, int words)
 {
+    static const char *const names[QUANTITIES] = {"potential", "acceleration", "jerk", "snap"};
+
     for (int word = first_word; word < first_word + words; word++) {
         const int q = quantity_of(word);
         const double scale = reference->scale[q] > 0 ? reference->scale[q] : 1;
-        check_compare(check, force[word] / scale, reference->word[word] / scale,
-                      (Tolerance){.absolute = reference->bound[q] / scale});
+        if (check_compare(check, force[word] / scale, reference->word[word] / scale,
+                          (Tolerance){.absolute = reference->bound[q] / scale})) {
+            check_locate(check, "the %s of particle %lld", names[q], (long long)i);
+        }
     }
 }
 
@@ -144,7 +148,7 @@ static void check_sample(Report *report, const Cluster *cluster, const Body *bod
         const ReferenceForce reference = reference_force(cluster, bodies, i);
 #pragma omp critical
         {
-            reference_compare(&check, &reference, forces + i * words, 0, words);
+            reference_compare(&check, i, &reference, forces + i * words, 0, words);
             for (int q = 0; q < QUANTITIES; q++) {
                 mean_bound[q] += reference.bound[q] / (double)size;
             }
@@ -172,7 +176,7 @@ static void check_third_law(Report *report, const Cluster *cluster, const Body *
         double scale = 0;
         double variance = 0;
         for (int64_t i = 0; i < cluster->count; i++) {
-            const double size = reference_distance(forces + i * words + word_of(q - 1, 0), ORIGIN);
+            const double size = vector_length(forces + i * words + word_of(q - 1, 0));
             sum += (long double)bodies[i].mass * forces[i * words + word];
             scale += bodies[i].mass * size;
             variance += pow(bodies[i].mass * (mean_bound[q] + arithmetic_error(cluster) * size), 2);
@@ -201,7 +205,7 @@ Totals reference_totals(const Body *bodies, int64_t count)
     for (int64_t i = 0; i < count; i++) {
         const Body *body = &bodies[i];
         totals.mass += body->mass;
-        totals.moment_scale += body->mass * reference_distance(body->motion[POSITION], ORIGIN);
+        totals.moment_scale += body->mass * vector_length(body->motion[POSITION]);
         for (int axis = 0; axis < 3; axis++) {
             kinetic +=
                 0.5L * body->mass * body->motion[VELOCITY][axis] * body->motion[VELOCITY][axis];

@@ -1,6 +1,7 @@
 /* Slow, plain physics on the host, for verification. It shares no arithmetic with the kernels. */
 #pragma once
 
+#include "base/vector.h"
 #include "storage.h"
 #include "verify/report.h"
 
@@ -32,8 +33,8 @@ ReferenceForce reference_force(const Cluster *cluster, const Body *bodies, int64
 
 /* Compares `words` words of a force from `first_word` on with the reference, in units of its scale.
  */
-void reference_compare(Check *check, const ReferenceForce *reference, const double *force,
-                       int first_word, int words);
+void reference_compare(Check *check, int64_t i, const ReferenceForce *reference,
+                       const double *force, int first_word, int words);
 
 /* Checks the forces on a sample, and Newton's third law on all. Collective. */
 void reference_check_forces(Report *report, const Cluster *cluster, const Body *bodies,

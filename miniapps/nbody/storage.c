@@ -6,7 +6,7 @@
 
 enum {
     ROW_GRANULE = 32, /* whole vectors and whole cache lines */
-    ARRAYS = 9,
+
     LEAST_PARTIAL_SLOTS = 256,
 };
 
@@ -59,31 +59,33 @@ double storage_bytes(const Cluster *cluster)
                     s.partials + s.tilings);
 }
 
-Status storage_allocate(Cluster *cluster, Device *device)
+Status storage_allocate(Cluster *cluster, Hybrid *hybrid, int side)
 {
     const Sizes sizes = sizes_of(cluster);
 
-    cluster->mass = device_allocate(device, MEMORY_DEVICE, sizes.mass);
-    cluster->motion = device_allocate(device, MEMORY_DEVICE, sizes.motion);
-    cluster->level = device_allocate(device, MEMORY_DEVICE, sizes.level);
-    cluster->schedule = device_allocate(device, MEMORY_DEVICE, sizes.schedule);
-    cluster->points = device_allocate(device, MEMORY_DEVICE, sizes.points);
-    cluster->sinks = device_allocate(device, MEMORY_DEVICE, sizes.sinks);
-    cluster->forces = device_allocate(device, MEMORY_DEVICE, sizes.forces);
-    cluster->partials = device_allocate(device, MEMORY_DEVICE, sizes.partials);
-    cluster->tilings = device_allocate(device, MEMORY_DEVICE, sizes.tilings);
-    return device_status(device);
+    cluster->mass = hybrid_allocate(hybrid, side, sizes.mass);
+    cluster->motion = hybrid_allocate(hybrid, side, sizes.motion);
+    cluster->level = hybrid_allocate(hybrid, side, sizes.level);
+    cluster->schedule = hybrid_allocate(hybrid, side, sizes.schedule);
+    cluster->points = hybrid_allocate(hybrid, side, sizes.points);
+    cluster->sinks = hybrid_allocate(hybrid, side, sizes.sinks);
+    cluster->forces = hybrid_allocate(hybrid, side, sizes.forces);
+    cluster->partials = hybrid_allocate(hybrid, side, sizes.partials);
+    cluster->tilings = hybrid_allocate(hybrid, side, sizes.tilings);
+    TRY(hybrid_status(hybrid));
+    device_fill(hybrid_device(hybrid, side), cluster->points, 0, sizes.points);
+    return STATUS_OK;
 }
 
-void storage_free(Cluster *cluster, Device *device)
+void storage_fetch(const Cluster *copy, Hybrid *hybrid, int side, const Cluster *home, Range part)
 {
-    void *const arrays[ARRAYS] = {cluster->mass,     cluster->motion,   cluster->level,
-                                  cluster->schedule, cluster->points,   cluster->sinks,
-                                  cluster->forces,   cluster->partials, cluster->tilings};
+    const Sizes sizes = sizes_of(home);
 
-    for (int k = 0; k < ARRAYS; k++) {
-        device_free(device, arrays[k]);
-    }
+    hybrid_fetch(hybrid, side, copy->mass, home->mass, sizes.mass);
+    hybrid_fetch(hybrid, side, copy->motion, home->motion, sizes.motion);
+    hybrid_fetch(hybrid, side, copy->level, home->level, sizes.level);
+    hybrid_fetch(hybrid, side, copy->sinks + part.first, home->sinks + part.first,
+                 (size_t)part.count * sizeof *home->sinks);
 }
 
 Status storage_upload(const Cluster *cluster, Device *device, const Body *bodies)
@@ -97,7 +99,7 @@ Status storage_upload(const Cluster *cluster, Device *device, const Body *bodies
     }
     device_fill(device, cluster->motion, 0, sizes.motion);
     device_fill(device, cluster->level, 0, sizes.level);
-    device_fill(device, cluster->points, 0, sizes.points);
+
     device_fill(device, cluster->forces, NAN_BYTE, sizes.forces);
     for (int word = 0; word < word_of(ACCELERATION, 0); word++) {
         const int derivative = (word - 1) / 3;

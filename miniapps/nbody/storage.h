@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cluster.h"
-#include "gpu/device.h"
+#include "gpu/hybrid.h"
 
 /* A particle on the host, in the cluster's order. */
 typedef struct {
@@ -16,8 +16,12 @@ typedef struct {
 void storage_lay_out(Cluster *cluster, int64_t ranks, int64_t rank);
 
 double storage_bytes(const Cluster *cluster);
-Status storage_allocate(Cluster *cluster, Device *device);
-void storage_free(Cluster *cluster, Device *device);
+
+/* It lasts as long as the device. */
+Status storage_allocate(Cluster *cluster, Hybrid *hybrid, int side);
+
+/* What another side needs to sum the forces on a part of the block. */
+void storage_fetch(const Cluster *copy, Hybrid *hybrid, int side, const Cluster *home, Range part);
 
 /* Masses, positions and velocities. The higher derivatives become 0, every level too, and the
  * forces NaN. */

@@ -145,7 +145,6 @@ static void check_last_steps(Job *job)
 {
     const Problem *problem = job->state;
     const Cluster *cluster = &problem->integrator.cluster;
-    const double origin[3] = {0};
     Check check = {.name = "last_step",
                    .reason =
                        "every particle's last acceleration against that at its final position; "
@@ -156,8 +155,7 @@ static void check_last_steps(Job *job)
         const double *fresh = force + word_of(0, 0);
         const double others =
             fmax(cluster->total_mass - problem->final[i].mass, cluster->lightest_mass);
-        const double pull =
-            reference_distance(fresh, origin) + pow(force[POTENTIAL], 2) / others + DBL_MIN;
+        const double pull = vector_length(fresh) + pow(force[POTENTIAL], 2) / others + DBL_MIN;
         check_compare(&check,
                       reference_distance(fresh, problem->final[i].motion[ACCELERATION]) / pull, 0,
                       (Tolerance){.absolute = fmax(cluster->eta, 1e-3)});

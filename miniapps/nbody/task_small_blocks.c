@@ -95,14 +95,11 @@ static Status corrupt(Job *job)
 static void compare_trajectory(Check *check, const Body *start, const Body *end, double span,
                                double steps)
 {
-    const double origin[3] = {0};
-
     for (int k = POSITION; k <= VELOCITY; k++) {
-        const double moved = span * (reference_distance(start->motion[k + 1], origin) +
-                                     span * reference_distance(start->motion[k + 2], origin)) +
+        const double moved = span * (vector_length(start->motion[k + 1]) +
+                                     span * vector_length(start->motion[k + 2])) +
                              DBL_MIN;
-        const double rounding =
-            (steps + 4) * DBL_EPSILON * reference_distance(start->motion[k], origin);
+        const double rounding = (steps + 4) * DBL_EPSILON * vector_length(start->motion[k]);
         for (int axis = 0; axis < 3; axis++) {
             const double quadrature =
                 span / 2 * (start->motion[k + 1][axis] + end->motion[k + 1][axis]) +
@@ -123,7 +120,7 @@ static void compare_last_force(Check *check, const Cluster *cluster, const Body 
         force[word_of(1, axis)] = bodies[i].motion[JERK][axis];
     }
 #pragma omp critical
-    reference_compare(check, &reference, force, word_of(0, 0), 6);
+    reference_compare(check, i, &reference, force, word_of(0, 0), 6);
 }
 
 static Status verify(Job *job)

@@ -5,7 +5,7 @@
 #include "hermite.h"
 #include "kernels.h"
 
-#ifdef __CUDACC__
+#ifdef GPU_SOURCE
 #define UPDATE_INLINE static __device__ __forceinline__
 #else
 #define UPDATE_INLINE SHARED_INLINE

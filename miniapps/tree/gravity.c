@@ -123,8 +123,7 @@ static void queue_walk(Gravity *gravity, bool own)
 /* The essential trees travel while the rank's own is walked. */
 static Status walk_all_trees(Gravity *gravity)
 {
-    /* Sending from a GPU waits for a copy, so its queue is filled first. */
-    const bool sends_first = device_backend(device_of(gravity)) == BACKEND_CPU;
+    const bool sends_first = exchange_sends_before_work(gravity->exchange);
 
     phase_begin(gravity->phases, "essential trees");
     const Status posted = essential_trees_post(gravity);

@@ -197,6 +197,45 @@ def add_table(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR")
 
 
+def add_caps(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="DIR")
+    parser.add_argument("--seed", type=count, help="of the inputs (default: a fresh one)")
+    parser.add_argument(
+        "--time-limit",
+        type=positive,
+        default=30,
+        metavar="SECONDS",
+        help="for each run (default: 30)",
+    )
+    parser.add_argument(
+        "--memory-limit",
+        type=positive,
+        default=8,
+        metavar="GB",
+        help="for each process (default: 8)",
+    )
+
+
+def add_exercise(parser: argparse.ArgumentParser) -> None:
+    steps = parser.add_subparsers(required=True, metavar="STEP")
+
+    def step(name: str, function: str, about: str) -> argparse.ArgumentParser:
+        command = steps.add_parser(name, help=about, description=about, allow_abbrev=False)
+        command.set_defaults(action=f"course.commands:{function}")
+        return command
+
+    step("list", "list_exercises", "show the exercises, in order")
+    start = step("start", "start", "write an exercise's page and skeleton")
+    start.add_argument("name", metavar="NAME")
+    start.add_argument("folder", type=Path, metavar="DIR")
+    add_caps(step("check", "check", "build your file, verify it, and grade its speed"))
+    export = step("export", "export", "make an installation for students, with no solutions")
+    export.add_argument("folder", type=Path, metavar="DIR")
+    grade = step("grade", "grade", "check a folder of submissions into a CSV; runs students' code")
+    add_caps(grade)
+    add_output(grade, "grades.csv")
+
+
 COMMANDS = {
     "run": ("running.commands:run", add_run, "run mini-apps, and print one table"),
     "list": ("running.commands:list_cases", None, "show the mini-apps and their cases"),
@@ -212,14 +251,16 @@ COMMANDS = {
     "check": ("regressions.check:check", add_check, "are new results slower than their history?"),
     "report": ("reports.page:report", add_report, "write one HTML page"),
     "table": ("reports.table:table", add_table, "print a folder's figures as Markdown"),
+    "exercise": ("", add_exercise, "the course: list, start, check, export, grade"),
 }
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="assay", description=ABOUT, epilog=STATUSES)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, (_, add_arguments, about) in COMMANDS.items():
+    for name, (action, add_arguments, about) in COMMANDS.items():
         command = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
+        command.set_defaults(action=action)
         if add_arguments:
             add_arguments(command)
     end = (
@@ -234,9 +275,10 @@ def parse(arguments: list[str]) -> argparse.Namespace:
 
 def main(arguments: list[str]) -> int:
     options = parse(arguments)
-    module, function = COMMANDS[options.command][0].split(":")
+    module, function = options.action.split(":")
     # A scheduler's signal must stop the runs too.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     try:
         return int(getattr(importlib.import_module(f"assay.{module}"), function)(options))
     except AssayError as error:

@@ -53,6 +53,10 @@ def check_shape(value: Any, shape: Any, name: str = "summary") -> None:
             check_shape(item, shape[0], name)
 
 
+def cards_of(rank: Json) -> list[Json]:
+    return [rank["gpu"], *rank.get("further_gpus", [])] if rank["gpu"] else []
+
+
 @dataclass
 class Result:
     path: Path
@@ -76,7 +80,7 @@ class Result:
         self.rate = float(summary["fom"]["value"]) if summary.get("fom") else None
         self.rate_unit = str(summary["fom"]["unit"]) if summary.get("fom") else ""
         self.hosts: list[str] = sorted({rank["host"] for rank in self.ranks})
-        self.gpus = sorted({str(rank["gpu"]["uuid"]) for rank in self.ranks if rank["gpu"]})
+        self.gpus = sorted({str(card["uuid"]) for rank in self.ranks for card in cards_of(rank)})
         self.model = " + ".join(
             sorted(
                 {str(rank["gpu"]["model"] if rank["gpu"] else rank["cpu"]) for rank in self.ranks}

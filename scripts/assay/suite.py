@@ -52,15 +52,18 @@ class App:
 
 
 def all_apps() -> dict[str, App]:
+    """Ours, and those in the folders of ASSAY_PATH. Of two with one name, ours counts."""
+    folders = [BIN, *map(Path, filter(None, os.environ.get("ASSAY_PATH", "").split(os.pathsep)))]
     programs = [
         path
-        for path in sorted(BIN.glob(f"{PREFIX}*"))
+        for folder in reversed(folders)
+        for path in folder.glob(f"{PREFIX}*")
         if os.access(path, os.X_OK) and path.is_file()
     ]
     if not programs:
         raise AssayError(f"there are no mini-apps in {BIN}; build them first", Status.CANNOT_RUN)
     apps = [App(path.name.removeprefix(PREFIX), path.resolve()) for path in programs]
-    return {app.name: app for app in apps}
+    return dict(sorted({app.name: app for app in apps}.items()))
 
 
 def app_named(name: str) -> App:
@@ -78,6 +81,11 @@ def examiner() -> App | None:
         return next(
             (app for app, text in zip(apps, helps, strict=True) if "--doctor" in text), None
         )
+
+
+def source_root() -> Path:
+    """The checkout, or the copy of its source in an installation."""
+    return (SHARE / "inputs").resolve().parent
 
 
 def source_manifest() -> dict[str, Any]:

@@ -9,7 +9,8 @@ static RankFacts healthy(void)
     return (RankFacts){
         .host = "node1",
         .node_ranks = 1,
-        .placement = {.cpus = "0-7", .node_cores = 8, .core_share = 8, .threads = 8},
+        .placement = {BOUND_BY_LAUNCHER, .cpus = "0-7", .node_cores = 8, .core_share = 8,
+                      .threads = 8},
         .gpu = {.built_with_cuda = true,
                 .architectures = "90",
                 .device_file = true,

@@ -110,11 +110,11 @@ int main(int argc, char **argv)
     const BackendWish wish = argc > 1 && strcmp(argv[1], "gpu") == 0 ? WANT_GPU : WANT_CPU;
     int outcome = 1;
 
-    machine = machine_survey(&team, wish, 1);
+    machine = machine_survey(&team, (MachineWish){wish, 1});
     if (wish == WANT_GPU && gpu_is_absent(gpu_judge(&machine.gpu).state)) {
         printf("skipped: %s\n", gpu_judge(&machine.gpu).cause);
         outcome = SKIPPED;
-    } else if (machine_open(&machine, wish, true) == STATUS_OK) {
+    } else if (machine_open(&machine) == STATUS_OK) {
         outcome = cmocka_run_group_tests(tests, NULL, NULL);
     }
     machine_close(&machine);

@@ -209,9 +209,12 @@ static Status check_mp2(Report *report, const Correlation *correlation, const Di
     for (int i = team->rank; i < occupied; i += team->size) {
         for (int j = 0; j <= i; j++) {
             const double norms = digest->norms[i] * digest->norms[j];
-            check_compare(&projections, pair_in(all, occupied, i, j).projection,
-                          dot(digest->projected + i * order, digest->projected + j * order, order),
-                          (Tolerance){ROUNDING * norms + DBL_MIN});
+            if (check_compare(
+                    &projections, pair_in(all, occupied, i, j).projection,
+                    dot(digest->projected + i * order, digest->projected + j * order, order),
+                    (Tolerance){ROUNDING * norms + DBL_MIN})) {
+                check_locate(&projections, "the pair (%d, %d)", i, j);
+            }
             if (generated) {
                 compare_pair(&pairs, pair_in(all, occupied, i, j), generated_pair(tensor, i, j),
                              norms);

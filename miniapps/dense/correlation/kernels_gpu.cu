@@ -101,5 +101,5 @@ void sum_tuned(Device *device, const PairBlock *block)
 
 } // namespace
 
-const EnergyKernels energy_gpu_plain = {scale, sum_plain};
-const EnergyKernels energy_gpu_tuned = {scale, sum_tuned};
+HOST_TABLE(EnergyKernels, energy_gpu_plain) = {scale, sum_plain};
+HOST_TABLE(EnergyKernels, energy_gpu_tuned) = {scale, sum_tuned};

@@ -173,8 +173,7 @@ static Status host_and_travel(const Correlation *correlation, int step)
     const Visit coming = visit_at(correlation, team->rank, step + 1);
     const int destination = (team->rank - coming.shift + team->size) % team->size;
     const Range going = visit_at(correlation, destination, step + 1).guests;
-    /* Sending from a GPU waits for a copy, so its queue is filled first. */
-    const bool sends_first = device_backend(correlation->exchange->device) == BACKEND_CPU;
+    const bool sends_first = exchange_sends_before_work(correlation->exchange);
 
     TRY(channel_receive(mp2->in, mp2->visitors[(step + 1) % 2],
                         (size_t)coming.guests.count * slab_bytes,

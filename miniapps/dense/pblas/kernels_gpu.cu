@@ -43,4 +43,4 @@ void merge(Device *device, const Patch *patch, Matrix product, double beta, Matr
 
 } // namespace
 
-const PblasKernels pblas_gpu_kernels = {pick, merge};
+HOST_TABLE(PblasKernels, pblas_gpu_kernels) = {pick, merge};

@@ -165,8 +165,7 @@ static Status advance(Pipeline *pipeline, const Tile *tile, Panel ready, Panel n
 {
     Device *worker = pipeline->worker;
     const bool fetches = next.terms.count > 0;
-    /* Sending from a GPU waits for its queue, so that is filled first. */
-    const bool sends_first = device_backend(pipeline->home.device) == BACKEND_CPU;
+    const bool sends_first = exchange_sends_before_work(&pipeline->home);
 
     if (fetches && !is_alone(tile->product)) {
         TRY(device_event_wait(worker, pipeline->landed[next.slot])); /* its pinned buffer is free */

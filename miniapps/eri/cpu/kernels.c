@@ -28,6 +28,15 @@ static void add_transpose(Device *device, double *matrix, int order)
     }
 }
 
+static void add(Device *device, double *sum, const double *terms, int64_t count)
+{
+    (void)device;
+#pragma omp parallel for
+    for (int64_t k = 0; k < count; k++) {
+        sum[k] += terms[k];
+    }
+}
+
 static int kets_for(const ClassBuild *build, int bra)
 {
     return same_lists(build) ? bra + 1 : build->ket.count;
@@ -39,8 +48,9 @@ static void add_class_plainly(Device *device, const ClassBuild *build)
 
     (void)device;
 #pragma omp parallel for schedule(dynamic) reduction(+ : quartets, primitives)
-    for (int bra = build->rank; bra < build->bra.count; bra += build->ranks) {
-        for (int ket = 0; ket < kets_for(build, bra); ket++) {
+    for (int turn = 0; turn < deal_turns(build->deal, build->bra.count); turn++) {
+        const int bra = deal_bra(build->deal, turn);
+        for (int ket = 0; bra < build->bra.count && ket < kets_for(build, bra); ket++) {
             const int taken = add_quartet_plainly(build, bra, ket);
             quartets += taken >= 0;
             primitives += larger(taken, 0);
@@ -161,10 +171,13 @@ static void add_class(Device *device, const ClassBuild *build)
             (size_t)(sums.n[0] + sums.n[1]) * (size_t)build->matrices.functions, sizeof(double));
         sums.ket_coulomb = memory_small((size_t)build->ket.count * block, sizeof(double));
 #pragma omp for schedule(dynamic) nowait
-        for (int bra = build->rank; bra < build->bra.count; bra += build->ranks) {
-            take_bra(&sums, workspace, bra, &tally);
+        for (int turn = 0; turn < deal_turns(build->deal, build->bra.count); turn++) {
+            const int bra = deal_bra(build->deal, turn);
+            if (bra < build->bra.count) {
+                take_bra(&sums, workspace, bra, &tally);
+            }
         }
-        for (int ket = 0; ket < build->ket.count; ket++) {
+        for (int ket = 0; ket < build->ket.count && tally.quartets > 0; ket++) {
             add_coulomb_block(&build->matrices, &build->ket.pair[ket], sums.n + 2,
                               sums.ket_coulomb + (size_t)ket * block);
         }
@@ -177,5 +190,5 @@ static void add_class(Device *device, const ClassBuild *build)
     *build->tally = (Tally){quartets, primitives};
 }
 
-const Kernels kernels_cpu_plain = {measure_density, add_class_plainly, add_transpose};
-const Kernels kernels_cpu_tuned = {measure_density, add_class, add_transpose};
+const Kernels kernels_cpu_plain = {measure_density, add_class_plainly, add_transpose, add};
+const Kernels kernels_cpu_tuned = {measure_density, add_class, add_transpose, add};

@@ -5,35 +5,33 @@
  * Every rank holds the matrices, and sums over its share of the bras. */
 #pragma once
 
+#include "fock/side.h"
 #include "gpu/dense.h"
-#include "integrals/basis.h"
-#include "kernels.h"
 #include "parallel/exchange.h"
-#include "timing/phases.h"
 
 typedef struct {
     const Exchange *exchange;
-    const Kernels *kernels;
+    Hybrid *hybrid;
+    const void *const *kernels; /* a table for each back end */
     const Basis *basis;
     double screen;
 
     /* The rest is set by fock_create(). */
-    PairList list[KINDS];
-    ClassBuild build;
+    FockSide *side;
+    double *delivered[MOST_SIDES];            /* at home: the J and K of each other side */
     Matrix expansion;                         /* the user's functions in the working ones */
     Matrix half;                              /* for changing basis */
     Matrix density, coulomb, exchange_matrix; /* in the working functions */
     Channel *channel;
-    DeviceEvent *event[CLASSES + 1];
-
-    /* Of the latest build, on this rank. */
-    Tally tally[CLASSES];
-
+    Tally tally[CLASSES]; /* of the latest build, on this rank */
 } Fock;
 
-/* The first four members must be set. `roots` is in host memory. */
+/* The first five members must be set. `roots` is in host memory. */
 Status fock_create(Fock *fock, const RootTables *roots);
 void fock_destroy(Fock *fock);
+
+/* Shares later builds among the sides by their speed on this density, if that is wanted. */
+Status fock_balance(Fock *fock, Matrix density);
 
 /* Timed in `phases`, if they are given. Collective. */
 Status fock_build(Fock *fock, Phases *phases, Matrix density, Matrix coulomb, Matrix exchange);
@@ -43,6 +41,3 @@ void fock_to_user(const Fock *fock, Matrix in, Matrix out);
 
 /* Zeroed device memory, which lasts as long as the device. */
 Matrix new_matrix(Device *device, int64_t rows, int64_t columns);
-
-/* Such as "(dp|ps)". */
-const char *class_name(int index);

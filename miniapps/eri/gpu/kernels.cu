@@ -35,13 +35,27 @@ void add_transpose(Device *device, double *matrix, int order)
                      order);
 }
 
+__global__ void add_terms(double *sum, const double *terms, int64_t count)
+{
+    const int64_t k = gpu::thread_in_grid();
+
+    if (k < count) {
+        sum[k] += terms[k];
+    }
+}
+
+void add(Device *device, double *sum, const double *terms, int64_t count)
+{
+    gpu::launch_each(device, "add", add_terms, count, sum, terms, count);
+}
+
 __global__ void plain_quartets(GPU_PARAMETER ClassBuild build)
 {
-    const int64_t bra = gpu::thread_in_grid() / build.ket.count * build.ranks + build.rank;
+    const int bra = deal_bra(build.deal, (int)(gpu::thread_in_grid() / build.ket.count));
     const int ket = (int)(gpu::thread_in_grid() % build.ket.count);
 
     if (bra < build.bra.count && !(same_lists(&build) && ket > bra)) {
-        const int taken = add_quartet_plainly(&build, (int)bra, ket);
+        const int taken = add_quartet_plainly(&build, bra, ket);
         if (taken >= 0) {
             gpu::atomic_add(&build.tally->quartets, 1);
             gpu::atomic_add(&build.tally->primitives, taken);
@@ -52,7 +66,7 @@ __global__ void plain_quartets(GPU_PARAMETER ClassBuild build)
 void add_class_plainly(Device *device, const ClassBuild *build)
 {
     gpu::launch_each(device, "quartets", plain_quartets,
-                     divide_up(build->bra.count, build->ranks) * build->ket.count, *build);
+                     (int64_t)deal_turns(build->deal, build->bra.count) * build->ket.count, *build);
 }
 
 void add_class(Device *device, const ClassBuild *build)
@@ -67,5 +81,5 @@ void add_class(Device *device, const ClassBuild *build)
 
 } // namespace
 
-const Kernels kernels_gpu_plain = {measure_density, add_class_plainly, add_transpose};
-const Kernels kernels_gpu_tuned = {measure_density, add_class, add_transpose};
+HOST_TABLE(Kernels, kernels_gpu_plain) = {measure_density, add_class_plainly, add_transpose, add};
+HOST_TABLE(Kernels, kernels_gpu_tuned) = {measure_density, add_class, add_transpose, add};

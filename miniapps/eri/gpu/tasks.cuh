@@ -46,22 +46,19 @@ struct Task {
     int bra;
     int first, end; /* kets */
 
-    static __host__ __device__ int own_bras(const ClassBuild &build)
-    {
-        return (build.bra.count + build.ranks - 1 - build.rank) / build.ranks;
-    }
-
     static int64_t count(const ClassBuild &build, int stretch)
     {
-        return own_bras(build) * divide_up(build.ket.count, stretch);
+        return deal_turns(build.deal, build.bra.count) * divide_up(build.ket.count, stretch);
     }
 
     /* Tasks that run together have the same kets, which then stay in the caches. */
     static __device__ Task number(const ClassBuild &build, unsigned index, int stretch)
     {
-        const int bra = (int)(index % own_bras(build)) * build.ranks + build.rank;
-        const int first = (int)(index / own_bras(build)) * stretch;
-        return {bra, first, min(first + stretch, same_lists(&build) ? bra + 1 : build.ket.count)};
+        const unsigned turns = deal_turns(build.deal, build.bra.count);
+        const int bra = deal_bra(build.deal, (int)(index % turns));
+        const int first = (int)(index / turns) * stretch;
+        const int end = min(first + stretch, same_lists(&build) ? bra + 1 : build.ket.count);
+        return bra < build.bra.count ? Task{bra, first, end} : Task{0, 0, 0};
     }
 
     __device__ Survivor screen(const ClassBuild &build, int ket) const

@@ -98,7 +98,7 @@ static Status skip_the_rest(Text *text, Route *route)
 
 static Status read_sections(Text *text, const char *basis, Route *route, Molecule *molecule)
 {
-    TRY(route_read(text, route));
+
     TRY(read_title_and_charge(text, molecule));
     TRY(geometry_read(text, route, molecule));
     for (int k = 0; k < route->skipped_sections && text_skip_blanks(text); k++) {
@@ -116,12 +116,26 @@ static Status read_sections(Text *text, const char *basis, Route *route, Molecul
     return skip_the_rest(text, route);
 }
 
-Status job_read(const char *path, const char *basis, Route *route, Molecule *molecule)
+Status job_read(const char *path, const char *basis, const Link0 *link0, Route *route,
+                Molecule *molecule)
 {
     Text text;
     Status status = text_read(&text, path);
 
+    status = status == STATUS_OK ? route_read(&text, link0, route) : status;
     status = status == STATUS_OK ? read_sections(&text, basis, route, molecule) : status;
     text_free(&text);
     return status;
+}
+
+void job_read_link0(const char *path, Hardware hardware, Link0 *link0)
+{
+    Text text;
+
+    if (text_read(&text, path) == STATUS_OK) {
+        while (text_skip_blanks(&text) && text_peek(&text)->text[0] == '%') {
+            link0_take(link0, text_take(&text)->text, hardware);
+        }
+    }
+    text_free(&text);
 }

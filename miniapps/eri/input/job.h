@@ -1,6 +1,7 @@
 /* A Gaussian job file. docs/gaussian-input.md says what is taken, and what is refused. */
 #pragma once
 
+#include "input/link0.h"
 #include "input/molecule.h"
 
 enum { LIST_LENGTH = 512 };
@@ -14,14 +15,18 @@ typedef struct {
     char further[LIST_LENGTH];      /* what the job would do after Hartree-Fock */
 } Route;
 
-/* Link 0 and the route. */
-Status route_read(Text *text, Route *route);
+/* Link 0 and the route. The lines that `link0` has used are not listed as idle. */
+Status route_read(Text *text, const Link0 *link0, Route *route);
 
 /* The atoms, and the variables that they use. */
 Status geometry_read(Text *text, const Route *route, Molecule *molecule);
 
 /* With `basis`, that takes the place of the job's own. The molecule's forms are kept if they are
  * set. */
-Status job_read(const char *path, const char *basis, Route *route, Molecule *molecule);
+Status job_read(const char *path, const char *basis, const Link0 *link0, Route *route,
+                Molecule *molecule);
+
+/* Link 0 alone. It says nothing of a job that cannot be read. */
+void job_read_link0(const char *path, Hardware hardware, Link0 *link0);
 
 void list_append(char list[LIST_LENGTH], const char *word);

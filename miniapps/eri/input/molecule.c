@@ -1,6 +1,7 @@
 #include "input/molecule.h"
 
 #include "base/memory.h"
+#include "base/vector.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -150,7 +151,7 @@ static double cross_product(const double a[3], const double b[3], double product
     for (int c = 0; c < 3; c++) {
         product[c] = a[(c + 1) % 3] * b[(c + 2) % 3] - a[(c + 2) % 3] * b[(c + 1) % 3];
     }
-    return hypot(hypot(product[0], product[1]), product[2]);
+    return vector_length(product);
 }
 
 bool place_by_internals(const double *const from[3], double distance, double angle, double dihedral,
@@ -162,7 +163,7 @@ bool place_by_internals(const double *const from[3], double distance, double ang
         bond[c] = from[0][c] - from[1][c];
         before[c] = from[1][c] - from[2][c];
     }
-    const double length = hypot(hypot(bond[0], bond[1]), bond[2]);
+    const double length = vector_length(bond);
     const double area = cross_product(before, bond, normal);
     const bool has_plane = area > 1e-8 * length * length;
 

@@ -195,13 +195,16 @@ static Status take_line(const Line *line, bool *has_basis, Route *route)
     return STATUS_OK;
 }
 
-Status route_read(Text *text, Route *route)
+Status route_read(Text *text, const Link0 *link0, Route *route)
 {
     bool has_basis = false;
 
     *route = (Route){"sto-3g", .length_unit = 1 / BOHR_IN_ANGSTROM, .angle_unit = M_PI / 180};
     while (text_skip_blanks(text) && text_peek(text)->text[0] == '%') {
-        list_append(route->idle, text_take(text)->text);
+        const char *line = text_take(text)->text;
+        if (link0_kind(line) == LINK0_OTHER || !link0->used[link0_kind(line)]) {
+            list_append(route->idle, line);
+        }
     }
     if (text_peek(text)->text[0] != '#') {
         return FAIL_AT(

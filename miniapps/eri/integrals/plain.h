@@ -4,7 +4,7 @@
 
 #include "integrals/rys.h"
 
-#ifdef __CUDACC__
+#ifdef GPU_SOURCE
 #include "gpu/portability.cuh"
 #define PLAIN static __device__ inline
 #define ADD_TO(element, term) gpu::atomic_add(element, term)

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-#ifdef __CUDACC__
+#ifdef GPU_SOURCE
 #include "gpu/portability.cuh"
 #endif
 
@@ -69,7 +69,7 @@ SHARED_INLINE Root near_root(const RootTables *tables, int roots, int root, doub
 /* Of a positive, normal number. A GPU refines an estimate, with no test for special cases. */
 SHARED_INLINE double inverse_root(double x)
 {
-#ifdef __CUDA_ARCH__
+#ifdef GPU_CODE
     const double y = gpu::rsqrt_estimate(x, x);
     const double error = 1 - x * y * y;
     return y + y * error * (0.5 + 0.375 * error);

@@ -4,7 +4,7 @@
 
 #include "kernels.h"
 
-#ifdef __CUDA_ARCH__
+#ifdef GPU_CODE
 #define UNROLL_ON_GPU UNROLL
 #else
 #define UNROLL_ON_GPU

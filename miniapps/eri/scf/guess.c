@@ -59,8 +59,10 @@ static Status add_atom(const Scf *whole, const Molecule *molecule, const RootTab
     const int atom = whole->fock.basis->shell[shells.first].atom;
     Device *cpu = device_open_cpu();
     const Exchange exchange = exchange_make(alone, cpu, true);
+    Hybrid *hybrid = hybrid_create((Sides){.cpu = cpu});
+    const void *const kernels[2] = {[BACKEND_CPU] = &kernels_cpu_tuned};
     Basis basis = basis_create(molecule, atom);
-    Scf scf = {{&exchange, &kernels_cpu_tuned, &basis, 1e-10},
+    Scf scf = {{&exchange, hybrid, kernels, &basis, 1e-10},
                &molecule->atom[atom],
                1,
                molecule->atom[atom].element,
@@ -74,6 +76,7 @@ static Status add_atom(const Scf *whole, const Molecule *molecule, const RootTab
     }
     scf_destroy(&scf);
     basis_free(&basis);
+    hybrid_destroy(hybrid);
     device_close(cpu);
     return status;
 }

@@ -40,7 +40,7 @@ typedef struct {
     double fock_seconds;
 } Scf;
 
-/* The members before `solver`, and the first four of `fock`, must be set. */
+/* The members before `solver`, and the first five of `fock`, must be set. */
 Status scf_create(Scf *scf, const RootTables *roots);
 void scf_destroy(Scf *scf);
 

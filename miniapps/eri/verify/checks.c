@@ -58,10 +58,13 @@ static Status compare_kind(Check checks[2], const Scf *scf, const double *densit
                             built.data + (shell[0]->first + component[0]) * built.stride +
                                 shell[1]->first + component[1],
                             sizeof found));
-        check_compare(&checks[k], found,
-                      team_sum(team, (k == 0 ? coulomb_element : exchange_element)(
-                                         team, basis, density, shell, component)),
-                      tolerance);
+        if (check_compare(&checks[k], found,
+                          team_sum(team, (k == 0 ? coulomb_element : exchange_element)(
+                                             team, basis, density, shell, component)),
+                          tolerance)) {
+            check_locate(&checks[k], "the %c shell of atom %d with the %c shell of atom %d",
+                         "spdf"[high], shell[0] -> atom + 1, "spdf"[low], shell[1] -> atom + 1);
+        }
     }
     return STATUS_OK;
 }

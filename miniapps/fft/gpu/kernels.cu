@@ -155,5 +155,5 @@ void deal(Device *device, const Dealing *dealing, bool packing, Complex *array, 
 
 } // namespace
 
-const FftKernels fft_gpu_plain = {gather<1>, add, scatter<1>, solve<1>, deal};
-const FftKernels fft_gpu_tuned = {gather<4>, add, scatter<2>, solve<4>, deal};
+HOST_TABLE(FftKernels, fft_gpu_plain) = {gather<1>, add, scatter<1>, solve<1>, deal};
+HOST_TABLE(FftKernels, fft_gpu_tuned) = {gather<4>, add, scatter<2>, solve<4>, deal};

@@ -45,8 +45,10 @@ static void compare_spectrum(Audit *audit, int level, const double *density,
     const WaveSums waves =
         over_ranks(team, witness_waves(&witness, KEEP_ALL, &grid->waves, spectrum));
 
-    check_compare(&audit->spectra, waves.overlap[DENSITY], points.overlap,
-                  (Tolerance){ROUNDING * sqrt(points.squares)});
+    if (check_compare(&audit->spectra, waves.overlap[DENSITY], points.overlap,
+                      (Tolerance){ROUNDING * sqrt(points.squares)})) {
+        check_locate(&audit->spectra, "the forward transform of level %d", level);
+    }
     check_compare(&audit->parseval, waves.squares, points.squares / level_points(grid),
                   (Tolerance){.relative = ROUNDING});
     audit->mean_square += waves.squares;
@@ -142,8 +144,10 @@ static Status check_outputs(Audit *audit, int level, WaveSums *waves)
         }
         const double bound = largest_factor(&solver->levels, quantity) *
                              sqrt(audit->mean_square * level_points(grid));
-        check_compare(&audit->outputs, sum_points(team, &witness, field).overlap,
-                      waves->overlap[quantity], (Tolerance){ROUNDING * bound});
+        if (check_compare(&audit->outputs, sum_points(team, &witness, field).overlap,
+                          waves->overlap[quantity], (Tolerance){ROUNDING * bound})) {
+            check_locate(&audit->outputs, "the backward transform of level %d", level);
+        }
         status = quantity == POTENTIAL ? add_overlap(audit, level, field) : STATUS_OK;
         free(field);
     }

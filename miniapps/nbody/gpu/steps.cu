@@ -65,11 +65,11 @@ void update_all(Device *device, const Cluster *cluster, Block block, Update upda
 
 using namespace nbody;
 
-const Kernels kernels_gpu_plain = {select_block, predict_all, forces_plain,
-                                   update_all,   nullptr,     nullptr};
-const Kernels kernels_gpu_tiled = {select_block, predict_all, forces_tiled,
-                                   update_all,   nullptr,     nullptr};
-const Kernels kernels_gpu_split = {select_block, predict_all, forces_split,
-                                   update_all,   nullptr,     nullptr};
-const Kernels kernels_gpu_tuned = {select_block, predict_all,      forces_split,
-                                   update_all,   run_small_blocks, plan_small_blocks};
+HOST_TABLE(Kernels, kernels_gpu_plain) = {select_block, predict_all, forces_plain,
+                                          update_all,   nullptr,     nullptr};
+HOST_TABLE(Kernels, kernels_gpu_tiled) = {select_block, predict_all, forces_tiled,
+                                          update_all,   nullptr,     nullptr};
+HOST_TABLE(Kernels, kernels_gpu_split) = {select_block, predict_all, forces_split,
+                                          update_all,   nullptr,     nullptr};
+HOST_TABLE(Kernels, kernels_gpu_tuned) = {select_block, predict_all,      forces_split,
+                                          update_all,   run_small_blocks, plan_small_blocks};

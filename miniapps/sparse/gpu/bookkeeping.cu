@@ -32,5 +32,5 @@ int sort(Device *device, int64_t count, int bits, uint64_t *const keys[2], TileP
 
 } // namespace
 
-const Bookkeeping gpu_bookkeeping = {
+HOST_TABLE(Bookkeeping, gpu_bookkeeping) = {
     EACH_STEP(ENTRY) EACH_WIDE_STEP(ENTRY) gpu::exclusive_sum<int64_t>, gpu::sum<double>, sort};

@@ -127,5 +127,5 @@ bool products_by_warps(Device *device, const Products *call, const Launch *)
     return false;
 }
 
-const Kernels kernels_gpu_plain = {products_by_threads, only_launch, &gpu_bookkeeping};
-const Kernels kernels_gpu_warps = {products_by_warps, only_launch, &gpu_bookkeeping};
+HOST_TABLE(Kernels, kernels_gpu_plain) = {products_by_threads, only_launch, &gpu_bookkeeping};
+HOST_TABLE(Kernels, kernels_gpu_warps) = {products_by_warps, only_launch, &gpu_bookkeeping};

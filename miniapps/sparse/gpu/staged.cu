@@ -61,7 +61,7 @@ template <int Units, bool Uniform> struct Consumer {
     /* Its loop is not unrolled where the compiler would then run out of registers. */
     __device__ void multiply_one(const StageHeader &header, int i, int j)
     {
-#pragma unroll(Units == 4 ? 1 : Units)
+#pragma unroll Units == 4 ? 1 : Units
         for (int k = 0; k < Units && k < depth(header); k++) {
             double2 right[Units];
             load_right(header, j, k, right);
@@ -233,4 +233,4 @@ const Launch *launches(Device *device, int longest)
 
 } // namespace
 
-const Kernels kernels_gpu_tuned = {products, launches, &gpu_bookkeeping};
+HOST_TABLE(Kernels, kernels_gpu_tuned) = {products, launches, &gpu_bookkeeping};

@@ -145,7 +145,7 @@ template <int Units> struct Producer {
         if (in_charge && slot >= side) {
             header.across[slot - side] = in_units(lookup.block.columns);
         }
-        if (in_charge && slot == side + (__ffsll(lookup.mask) - 1) % LONGEST_SIDE) {
+        if (in_charge && slot == side + (__ffsll((long long)lookup.mask) - 1) % LONGEST_SIDE) {
             header.mask = lookup.mask;
             header.finished = tile != open_tile ? open_tile : no_tile;
             header.depth = in_units(lookup.block.rows);

@@ -8,7 +8,7 @@
 #include <math.h>
 #include <stddef.h>
 
-#ifdef __CUDACC__
+#ifdef GPU_SOURCE
 #include "gpu/portability.cuh"
 
 #define STEP static __device__ inline

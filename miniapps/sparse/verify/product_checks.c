@@ -28,7 +28,10 @@ static void check_with_a_vector(Report *report, Multiplication call, const Block
             call.alpha * abx.value[k] + (old.value != NULL ? call.beta * old.value[k] : 0);
         const double size = fabs(call.alpha) * abx.size[k] +
                             (old.value != NULL ? fabs(call.beta) * old.size[k] : 0);
-        check_compare(&check, found.value[k], expected, (Tolerance){filtered + ROUNDING * size});
+        if (check_compare(&check, found.value[k], expected,
+                          (Tolerance){filtered + ROUNDING * size})) {
+            check_locate(&check, "row %lld", (long long)k);
+        }
     }
     report_check(report, check);
     vector_free(x);
@@ -161,8 +164,10 @@ static void compare_row(Check *check, const Team *team, Multiplication call,
                                                                         : norm >= call.filter;
         for (int i = 0; i < found.rows; i++) {
             for (int j = 0; j < found.columns->size[block]; j++) {
-                check_compare(check, strip_row(found, i, block)[j],
-                              kept ? strip_row(expected, i, block)[j] : 0, rounding);
+                if (check_compare(check, strip_row(found, i, block)[j],
+                                  kept ? strip_row(expected, i, block)[j] : 0, rounding)) {
+                    check_locate(check, "element (%d, %d) of block (%d, %d)", i, j, row, block);
+                }
             }
         }
     }

@@ -153,5 +153,6 @@ void density(Device *device, const Box *box, int bands, const double *in, double
 
 } // namespace
 
-const Basics gpu_basics = {pack,     stencil_by_points, transfer_by_points, combine,    weigh,
-                           products, density,           project_on_spheres, add_spheres};
+HOST_TABLE(Basics,
+           gpu_basics) = {pack,     stencil_by_points, transfer_by_points, combine,    weigh,
+                          products, density,           project_on_spheres, add_spheres};

@@ -117,4 +117,4 @@ void stencil_by_bricks(Device *device, const Stencil *stencil, const Sweep *swee
                             *stencil, *sweep, bricks);
 }
 
-const Kernels kernels_gpu_bricks = {stencil_by_bricks, transfer_by_columns, &gpu_basics};
+HOST_TABLE(Kernels, kernels_gpu_bricks) = {stencil_by_bricks, transfer_by_columns, &gpu_basics};

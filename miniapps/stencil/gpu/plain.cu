@@ -61,4 +61,4 @@ void transfer_by_points(Device *device, const Transfer *transfer, const Move *mo
                      halo != nullptr ? *halo : Halo{}, region);
 }
 
-const Kernels kernels_gpu_plain = {stencil, transfer, &gpu_basics};
+HOST_TABLE(Kernels, kernels_gpu_plain) = {stencil, transfer, &gpu_basics};

@@ -126,4 +126,4 @@ void stencil_by_tiles(Device *device, const Stencil *stencil, const Sweep *sweep
     }
 }
 
-const Kernels kernels_gpu_tuned = {stencil_by_tiles, transfer_by_columns, &gpu_basics};
+HOST_TABLE(Kernels, kernels_gpu_tuned) = {stencil_by_tiles, transfer_by_columns, &gpu_basics};

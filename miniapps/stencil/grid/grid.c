@@ -20,7 +20,7 @@ int64_t grid_unknowns(const Grid *grid)
 double grid_spacing(const Grid *grid, int axis)
 {
     const double *vector = grid->cell[axis];
-    return hypot(hypot(vector[0], vector[1]), vector[2]) / grid->size[axis];
+    return vector_length(vector) / grid->size[axis];
 }
 
 double grid_point_volume(const Grid *grid)

@@ -52,8 +52,7 @@ void visit_nearby(const Grid *grid, const Box *box, const double centre[3], doub
     for (int c = 0; c < 3; c++) {
         planes[c] = memory_small((size_t)box->axis[c].count, sizeof(Plane));
         count[c] =
-            planes_near(&box->axis[c], centre[c],
-                        radius * hypot(hypot(dual[c][0], dual[c][1]), dual[c][2]), planes[c]);
+            planes_near(&box->axis[c], centre[c], radius * vector_length(dual[c]), planes[c]);
     }
     for (int x = 0; x < count[0]; x++) {
         for (int y = 0; y < count[1]; y++) {

@@ -68,8 +68,7 @@ static void post(Engine *engine, HaloExchange *exchange, size_t bytes)
     channel_load(mailbox->out, mailbox->outgoing, bytes);
     engine_check(engine, channel_receive_parcels(mailbox->in, mailbox->incoming, bytes, expected,
                                                  exchange->pieces));
-    /* Sending waits for the packing, so a GPU is first given its next work. */
-    if (device_backend(engine->device) == BACKEND_CPU) {
+    if (exchange_sends_before_work(&mailbox->exchange)) {
         send(engine, exchange);
     }
 }

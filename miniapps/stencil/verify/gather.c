@@ -163,8 +163,14 @@ void report_fields(Engine *engine, Check check, Whole found, Whole expected, dou
     if (is_root(engine)) {
         const Tolerance tolerance = {relative * whole_largest(expected)};
         for (int64_t k = 0, points = grid_points(&found.grid); k < points; k++) {
-            check_compare(&check, creal(found.at[k]), creal(expected.at[k]), tolerance);
-            check_compare(&check, cimag(found.at[k]), cimag(expected.at[k]), tolerance);
+            const bool real =
+                check_compare(&check, creal(found.at[k]), creal(expected.at[k]), tolerance);
+            if (check_compare(&check, cimag(found.at[k]), cimag(expected.at[k]), tolerance) ||
+                real) {
+                const int *size = found.grid.size;
+                check_locate(&check, "point (%d, %d, %d)", (int)(k / size[2] / size[1]),
+                             (int)(k / size[2] % size[1]), (int)(k % size[2]));
+            }
         }
     }
     report_check(&engine->job->report, check);

@@ -48,8 +48,9 @@ void enclose(Device *device, const Body *bodies, int64_t count, Box *box)
 
 } // namespace
 
-const TreeSteps tree_gpu_steps = {EACH_STEP(LAUNCHER_OF) enclose, gpu::exclusive_sum<int64_t>,
-                                  gpu::sort_between<uint64_t, uint32_t>};
+HOST_TABLE(TreeSteps, tree_gpu_steps) = {EACH_STEP(LAUNCHER_OF) enclose,
+                                         gpu::exclusive_sum<int64_t>,
+                                         gpu::sort_between<uint64_t, uint32_t>};
 
 void walk_gpu_plain(Device *device, const Walk *walk)
 {

@@ -17,6 +17,7 @@ typedef struct {
     double found[4]; /* the acceleration, and the potential */
     double bound[2];
     double rank_and_index[2];
+    double place; /* in the input */
 } Sample;
 
 typedef struct {
@@ -38,11 +39,17 @@ static void in_full_units(const Frame *frame, Force force, double full[4])
 }
 
 /* The bounds are the plain walk's. A group opens more, so the rest covers its error. */
-static void compare(Check *check, const double found[4], const double expected[4],
+static void compare(Check *check, int64_t place, const double found[4], const double expected[4],
                     const double bound[2])
 {
-    check_compare(check, distance(found, expected) / (bound[0] + DBL_MIN), 0, (Tolerance){1.5});
-    check_compare(check, (found[3] - expected[3]) / (bound[1] + DBL_MIN), 0, (Tolerance){1.5});
+    if (check_compare(check, distance(found, expected) / (bound[0] + DBL_MIN), 0,
+                      (Tolerance){1.5})) {
+        check_locate(check, "the acceleration of particle %lld", (long long)place);
+    }
+    if (check_compare(check, (found[3] - expected[3]) / (bound[1] + DBL_MIN), 0,
+                      (Tolerance){1.5})) {
+        check_locate(check, "the potential of particle %lld", (long long)place);
+    }
 }
 
 /* The samples are evenly spread through the input. */
@@ -64,11 +71,12 @@ static void check_all(Job *job, const Force *again, const Truncation *truncation
                        {0},
                        {truncation[i].acceleration * acceleration_unit(frame),
                         truncation[i].potential * potential_unit(frame)},
-                       {job->team->rank, i}};
+                       {job->team->rank, i},
+                       (double)place};
         double expected[4];
         in_full_units(frame, end->forces[i], mine.found);
         in_full_units(frame, again[i], expected);
-        compare(&check, mine.found, expected, mine.bound);
+        compare(&check, place, mine.found, expected, mine.bound);
         /* One further in each stride, since an input may alternate between kinds of particle. */
         if (place / stride < count && place % stride == place / stride % stride) {
             samples[place / stride] = mine;
@@ -157,7 +165,8 @@ static void check_samples(Job *job, const Sample *samples, int count)
     sum_directly(job, samples, count, exact);
     for (int k = 0; k < count; k++) {
         const double error = distance(samples[k].found, exact[k].sum);
-        compare(&check, samples[k].found, exact[k].sum, samples[k].bound);
+        compare(&check, (int64_t)samples[k].place, samples[k].found, exact[k].sum,
+                samples[k].bound);
         relative[k] = error / (fmax(vector_length(exact[k].sum), FLOOR * exact[k].sizes) + DBL_MIN);
         scaled[k] = error / (exact[k].sizes + DBL_MIN);
     }

@@ -124,7 +124,7 @@ def source_diff(original: Path, root: Path) -> str:
 def pack(options: Namespace) -> Status:
     check_new(options.output, options.overwrite)
     collection, manifest = collect_some(options.folder), suite.source_manifest()
-    root = (suite.SHARE / "inputs").resolve().parent
+    root = suite.source_root()
     if collection.skipped or not options.folder.is_dir():
         raise AssayError(f"{options.folder} must be a folder in which every .h5 file is a result")
     for result in collection.results:

@@ -12,7 +12,7 @@ from dataclasses import asdict, dataclass
 from datetime import datetime, timezone
 from pathlib import Path
 
-from assay.results import Result, UnreadableError, read_result
+from assay.results import Result, UnreadableError, cards_of, read_result
 from assay.running.machine import Machine
 from assay.status import AssayError, Status
 from assay.suite import App
@@ -203,7 +203,7 @@ def unexpected_hardware(run: Run, result: Result, machine: Machine) -> str:
     if machine.backend not in ("auto", result.backend):
         return f"it ran on the {result.backend}"
     for host in result.hosts:
-        cards = [rank["gpu"] for rank in result.ranks if rank["host"] == host and rank["gpu"]]
+        cards = [card for rank in result.ranks if rank["host"] == host for card in cards_of(rank)]
         seen = max(
             [len({card["uuid"] for card in cards}), *(card.get("visible", 1) for card in cards)]
         )

@@ -1,0 +1,1 @@
+"""The exercises: skeletons, checks and grades."""
