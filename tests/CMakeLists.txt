@@ -61,3 +61,24 @@ endforeach()
 
 # pytest's last line, where it has run nothing.
 set_tests_properties(gpu-programs PROPERTIES SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped, [0-9]+ deselected")
+
+# The parsers under libFuzzer. The tests replay tests/fuzz/corpus; docs/design.md says how to search.
+function(add_fuzzer name)
+  if(NOT TARGET assay_${name})
+    return()
+  endif()
+  add_executable(fuzz_${name} fuzz/driver.c fuzz/${name}.c)
+  target_link_libraries(fuzz_${name} PRIVATE assay_${name})
+  target_compile_options(fuzz_${name} PRIVATE -Wno-unused-parameter)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  foreach(reader IN LISTS ARGN)
+    add_test(NAME fuzz-${reader} COMMAND fuzz_${name} -runs=0 ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/corpus/${reader})
+    set_tests_properties(fuzz-${reader} PROPERTIES ENVIRONMENT "${environment};ASSAY_READER=${reader}" LABELS unit)
+  endforeach()
+endfunction()
+
+if(ASSAY_SANITIZE AND CMAKE_C_COMPILER_ID STREQUAL Clang)
+  add_fuzzer(common case cube gaussians particles)
+  add_fuzzer(eri basis job xyz)
+  add_fuzzer(sparse blocks matrix perf)
+endif()

@@ -122,39 +122,17 @@ def backend_of(request):
     return "gpu" if request.node.get_closest_marker("gpu") else "cpu"
 
 
-@pytest.fixture
-def nbody(request, tmp_path, limits_cache):
-    return Program("nbody", tmp_path, limits_cache, backend_of(request))
+def program_fixture(name):
+    @pytest.fixture(name=name)
+    def fixture(request, tmp_path, limits_cache):
+        return Program(name, tmp_path, limits_cache, backend_of(request))
+
+    return fixture
 
 
-@pytest.fixture
-def stencil(request, tmp_path, limits_cache):
-    return Program("stencil", tmp_path, limits_cache, backend_of(request))
-
-
-@pytest.fixture
-def sparse(request, tmp_path, limits_cache):
-    return Program("sparse", tmp_path, limits_cache, backend_of(request))
-
-
-@pytest.fixture
-def eri(request, tmp_path, limits_cache):
-    return Program("eri", tmp_path, limits_cache, backend_of(request))
-
-
-@pytest.fixture
-def fft(request, tmp_path, limits_cache):
-    return Program("fft", tmp_path, limits_cache, backend_of(request))
-
-
-@pytest.fixture
-def dense(request, tmp_path, limits_cache):
-    return Program("dense", tmp_path, limits_cache, backend_of(request))
-
-
-@pytest.fixture
-def tree(request, tmp_path, limits_cache):
-    return Program("tree", tmp_path, limits_cache, backend_of(request))
+nbody, stencil, sparse, eri, fft, dense, tree = map(
+    program_fixture, ["nbody", "stencil", "sparse", "eri", "fft", "dense", "tree"]
+)
 
 
 @pytest.fixture

@@ -42,6 +42,17 @@ def test_the_score_is_a_weighted_geometric_mean_of_seconds(bid, tmp_path):
     assert "Score: 4.000 (optimised)" in bid().stdout
 
 
+def test_every_card_of_a_rank_counts_once(bid, tmp_path):
+    def two_more_cards(summary):
+        rank = summary["system"]["ranks"][0]
+        rank["further_gpus"] = [{**rank["gpu"], "uuid": uuid} for uuid in ["x", "y", "y"]]
+
+    for app in "ab":
+        fake(tmp_path / "bid" / f"{app}.h5", 1, app=app, change=two_more_cards)
+    scored = bid("--tender", "t.ini", "--offered", 99, "--json").summary
+    assert scored["throughput"] == pytest.approx(scored["score"] * 33 / 2)
+
+
 @pytest.mark.parametrize(
     ("changes", "status", "expected"),
     [

@@ -118,7 +118,7 @@ def test_only_one_of_several_runs_gets_a_name(nbody):
     assert [path.name for path in nbody.folder.iterdir()] == ["same.h5"]
 
 
-def test_a_full_disk_leaves_no_result(nbody):
+def test_a_limit_on_file_size_leaves_no_result(nbody):
     def limit_file_size():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (8192, 8192))

@@ -69,6 +69,12 @@ SHARED_INLINE int64_t round_up(int64_t count, int64_t size)
     return divide_up(count, size) * size;
 }
 
+/* The index in [0, size) that a periodic axis gives any other. */
+SHARED_INLINE int wrapped_index(int index, int size)
+{
+    return (index % size + size) % size;
+}
+
 /* Part `part` of `parts` nearly equal parts of `count` items; the first are the longest. */
 SHARED_INLINE Range range_part(int64_t count, int64_t parts, int64_t part)
 {

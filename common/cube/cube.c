@@ -254,3 +254,10 @@ Status cube_read(const Team *team, const char *path, bool with_values, Cube *cub
     }
     return STATUS_OK;
 }
+
+void cube_cell(const Cube *cube, double cell[3][3])
+{
+    for (int k = 0; k < 9; k++) {
+        cell[k / 3][k % 3] = cube->voxel[k / 3][k % 3] * cube->size[k / 3];
+    }
+}

@@ -25,6 +25,9 @@ typedef struct {
  * read. Collective. */
 Status cube_read(const Team *team, const char *path, bool with_values, Cube *cube);
 
+/* The lattice vectors that its grid spans, as rows. */
+void cube_cell(const Cube *cube, double cell[3][3]);
+
 /* A file is its header, and then each plane of the first axis. Failure shows in ferror(). */
 void cube_write_header(FILE *file, const char *title, const Cube *cube);
 void cube_write_plane(FILE *file, const Cube *cube, const double *plane);

@@ -87,7 +87,7 @@ __device__ inline double rsqrt_estimate(double x, double /* spare */)
 __device__ inline int64_t nanoseconds()
 {
     constexpr int64_t tick = 10;
-    return (int64_t)wall_clock64() * tick;
+    return (int64_t)__builtin_amdgcn_s_memrealtime() * tick;
 }
 
 } // namespace gpu

@@ -86,11 +86,6 @@ static Cloud cloud_of(const Gaussian *charge, const Levels *levels, const Level 
     return cloud;
 }
 
-static int wrapped(int index, int size)
-{
-    return (index % size + size) % size;
-}
-
 /* Neighbouring values differ by a ratio that itself changes by a constant factor. Starting afresh
  * now and then keeps the rounding small. */
 static void add_row(const Cloud *cloud, int x, int y, int size, double *row)
@@ -115,7 +110,8 @@ static void add_row(const Cloud *cloud, int x, int y, int size, double *row)
         double value =
             cloud->height * exp(-(miss_square + (start - peak) * (start - peak) * step_square) / 2);
         double ratio = exp(-(start - peak + 0.5) * step_square);
-        for (int z = start, place = wrapped(start, size); z < smaller(start + RUN, end); z++) {
+        for (int z = start, place = wrapped_index(start, size); z < smaller(start + RUN, end);
+             z++) {
             row[place] += value;
             value *= ratio;
             ratio *= decay;
@@ -129,10 +125,10 @@ static void add_plane(const Cloud *cloud, const Level *level, int plane, double 
 {
     const int *size = level->size;
 
-    for (int x = cloud->first[0] + wrapped(plane - cloud->first[0], size[0]); x <= cloud->last[0];
-         x += size[0]) {
+    for (int x = cloud->first[0] + wrapped_index(plane - cloud->first[0], size[0]);
+         x <= cloud->last[0]; x += size[0]) {
         for (int y = cloud->first[1]; y <= cloud->last[1]; y++) {
-            const int64_t row = wrapped(y, size[1]) - level->own[1].first;
+            const int64_t row = wrapped_index(y, size[1]) - level->own[1].first;
             if (row >= 0 && row < level->own[1].count) {
                 add_row(cloud, x, y, size[2], rows + row * size[2]);
             }

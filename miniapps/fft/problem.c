@@ -15,7 +15,6 @@ static const GaussianKind CHARGE = {"charge", "q", " q charge ", .fractional = f
 static Status grid_from_cube(Job *job, Problem *problem)
 {
     const FftSettings *settings = job->settings;
-    const Cube *cube = &problem->cube;
 
     if (settings->grid.count > 0 || settings->cell.count > 0) {
         return FAIL(STATUS_BAD_INPUT,
@@ -23,10 +22,7 @@ static Status grid_from_cube(Job *job, Problem *problem)
                     settings->cube);
     }
     TRY(cube_read(job->team, settings->cube, !job->common->dry_run, &problem->cube));
-    for (int k = 0; k < 9; k++) {
-        const int axis = k / 3;
-        problem->solver.levels.cell[axis][k % 3] = cube->voxel[axis][k % 3] * cube->size[axis];
-    }
+    cube_cell(&problem->cube, problem->solver.levels.cell);
     return STATUS_OK;
 }
 

@@ -19,14 +19,9 @@ static Modes modes_of(const Tensor *tensor, int i)
     return (Modes){(int)(random.value[0] * tensor->auxiliary), i % 2 == 0 ? 1 : -1};
 }
 
-static int wrapped(const Tensor *tensor, int mode)
-{
-    return (mode % tensor->auxiliary + tensor->auxiliary) % tensor->auxiliary;
-}
-
 static int mode_at(const Tensor *tensor, Modes modes, int a)
 {
-    return wrapped(tensor, modes.shift + modes.sign * a);
+    return wrapped_index(modes.shift + modes.sign * a, tensor->auxiliary);
 }
 
 /* Of a size that puts Q's eigenvalues around 0.1, as in water. */
@@ -108,7 +103,8 @@ PairSums generated_pair(const Tensor *tensor, int i, int j)
     PairSums sums = {0};
 
     for (int a = 0; a < tensor->virtuals; a++) {
-        const int first = wrapped(tensor, of_j.sign * (mode_at(tensor, of_i, a) - of_j.shift));
+        const int first =
+            wrapped_index(of_j.sign * (mode_at(tensor, of_i, a) - of_j.shift), tensor->auxiliary);
         for (int b = first; b < tensor->virtuals; b += tensor->auxiliary) {
             const double v = amplitude(tensor, i, a) * amplitude(tensor, j, b);
             const double x = mode_at(tensor, of_i, b) == mode_at(tensor, of_j, a)

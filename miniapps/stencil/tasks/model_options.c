@@ -32,10 +32,8 @@ static Status grid_from_cube(Job *job, Model *model)
                         settings->cube);
         }
         model->grid.size[c] = cube.size[c];
-        for (int v = 0; v < 3; v++) {
-            model->grid.cell[c][v] = cube.voxel[c][v] * cube.size[c];
-        }
     }
+    cube_cell(&cube, model->grid.cell);
     return STATUS_OK;
 }
 

@@ -3,13 +3,13 @@
 import json
 import math
 from argparse import Namespace
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from statistics import median
 
 from assay import suite
+from assay.groups import group
 from assay.procurement.pack import opened
 from assay.procurement.tender import Item, Tender, read_tender
 from assay.results import Result, collect, collect_some
@@ -68,10 +68,7 @@ class Score:
 
 
 def by_case(results: list[Result]) -> dict[str, list[Result]]:
-    groups = defaultdict(list)
-    for result in results:
-        groups[f"{result.app} {result.case}"].append(result)
-    return groups
+    return group(results, lambda result: f"{result.app} {result.case}")
 
 
 def faults_of(result: Result) -> Iterator[Refusal]:

@@ -3,12 +3,13 @@
 All is in logarithms of seconds, one for each job."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean, median
 
 from scipy.special import stdtr
+
+from assay.groups import group
 
 FALSE_ALARMS = 0.005  # for one whole check
 # How that is shared among the kinds of test.
@@ -175,13 +176,6 @@ def raise_alarms(tests: list[Test], size: float) -> None:
             test.alarm = test.change >= size
 
 
-def grouped(jobs: Iterable[Job], key: str) -> dict[str, list[Job]]:
-    groups = defaultdict(list)
-    for job in jobs:
-        groups[getattr(job, key)].append(job)
-    return groups
-
-
 def judge(
     new: list[Job],
     history: list[Job],
@@ -191,17 +185,16 @@ def judge(
     """`history` has none of the new jobs, and is in order of date."""
     size = math.log1p(least_change)
     tests: list[Test] = []
-    earlier = grouped(history, "series")
-    for name, jobs in grouped(new, "series").items():
+    earlier = group(history, lambda job: job.series)
+    for name, jobs in group(new, lambda job: job.series).items():
         series, end = Series(size), max(job.date for job in jobs)
         marks = {
             unit: mark
             for (other, unit), mark in accepted.items()
             if other == name and mark.date <= end
         }
-        for unit, unit_jobs in grouped(
-            (job for job in earlier.get(name, []) if job.date <= end), "unit"
-        ).items():
+        past = (job for job in earlier.get(name, []) if job.date <= end)
+        for unit, unit_jobs in group(past, lambda job: job.unit).items():
             series.add_unit(unit_jobs, marks[unit].date if unit in marks else -math.inf)
         last_accepted = max((mark.date for mark in marks.values()), default=-math.inf)
         for job in jobs:

@@ -14,6 +14,7 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, NullLocator
 
+from assay.groups import group
 from assay.results import Json, Result
 from assay.text import printable
 
@@ -126,9 +127,8 @@ def days_of(dates: list[float]) -> list[float]:
 def history(results: list[Result]) -> Markup:
     """A line for each place, with each job's interval; for a fleet, each day's median and range."""
     axes = new_axes(4.6, 2.6)
-    by_place, by_day = defaultdict(list), defaultdict(list)
+    by_place, by_day = group(results, lambda result: result.place), defaultdict(list)
     for result in results:
-        by_place[result.place].append(result)
         by_day[result.date // SECONDS_A_DAY * SECONDS_A_DAY].append(result.seconds)
     lines: dict[str, list[tuple[float, ...]]]
     if len(by_place) > MOST_LINES:

@@ -3,12 +3,13 @@
 import json
 from argparse import Namespace
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from statistics import median
 
 import jinja2
 
+from assay.groups import group
 from assay.procurement.score import score_results
 from assay.procurement.tender import read_tender
 from assay.regressions.check import judge_results
@@ -23,13 +24,6 @@ from assay.text import check_new, si, write_text
 MOST_CHARTS = 24
 MOST_MACHINES = 8
 LEAST_CHANGE = 0.05
-
-
-def group(results: Iterable[Result], key: Callable[[Result], str]) -> dict[str, list[Result]]:
-    groups = defaultdict(list)
-    for result in results:
-        groups[key(result)].append(result)
-    return dict(sorted(groups.items()))
 
 
 def machine_of(result: Result) -> str:

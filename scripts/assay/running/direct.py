@@ -7,9 +7,9 @@ import signal
 import subprocess
 import threading
 import time
-from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
+from assay.groups import group
 from assay.running.plan import TIMED_OUT, Plan, Run
 from assay.status import say
 from assay.text import si
@@ -75,9 +75,7 @@ def execute(plan: Plan, run: Run, interrupted: threading.Event) -> None:
 
 def run_directly(plan: Plan, runs: list[Run]) -> None:
     interrupted = threading.Event()
-    by_node: dict[str, list[tuple[int, Run]]] = defaultdict(list)
-    for number, run in enumerate(runs, 1):
-        by_node[run.node].append((number, run))
+    by_node = group(enumerate(runs, 1), lambda numbered: numbered[1].node)
 
     def run_on_node(numbered: list[tuple[int, Run]]) -> None:
         for number, run in numbered:

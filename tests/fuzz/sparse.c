@@ -1,0 +1,33 @@
+#include "fuzz.h"
+
+#include "input/files.h"
+#include "input/perf.h"
+
+static void read_matrix(const Team *team, const char *path)
+{
+    FileSurvey survey;
+
+    (void)file_survey(team, path, &survey);
+}
+
+static void read_blocks(const Team *team, const char *path)
+{
+    Dimension dimension = {0};
+
+    (void)file_dimension(team, path, 46, &dimension);
+    dimension_destroy(&dimension);
+}
+
+static void read_perf(const Team *team, const char *path)
+{
+    Perf perf;
+
+    (void)perf_read(path, &perf);
+}
+
+const FuzzedReader fuzzed_readers[] = {
+    {"matrix", ".mtx", read_matrix},
+    {"blocks", ".txt", read_blocks},
+    {"perf", ".perf", read_perf},
+    {0},
+};
