@@ -1,15 +1,18 @@
-#define _GNU_SOURCE /* NOLINT: the name is glibc's, for dl_iterate_phdr */
+#define _GNU_SOURCE /* NOLINT: the name is glibc's, for dl_iterate_phdr and fallocate */
 #include "base/platform.h"
 
 #include "base/json.h"
 #include "base/memory.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #ifdef __GLIBC__
@@ -128,4 +131,23 @@ void platform_keep_freed_memory(void)
     mallopt(M_MMAP_MAX, 0);
     mallopt(M_TRIM_THRESHOLD, -1);
 #endif
+}
+
+/* Not posix_fallocate(), which would otherwise write to every block. */
+bool platform_reserve(const char *path, int64_t first, int64_t bytes)
+{
+    struct statvfs disk;
+
+#ifdef __linux__
+    const int descriptor = open(path, O_WRONLY);
+    const int error = fallocate(descriptor, 0, first, bytes) == 0 ? 0 : errno;
+
+    close(descriptor);
+    if (error != EOPNOTSUPP && error != ENOSYS) {
+        return error == 0;
+    }
+#endif
+    (void)first;
+    return statvfs(path, &disk) != 0 || disk.f_blocks == 0 ||
+           (double)disk.f_bavail * (double)disk.f_frsize >= (double)bytes;
 }

@@ -1,5 +1,9 @@
 #include "output/h5.h"
 
+#include "base/platform.h"
+
+enum { METADATA_BYTES = 64 * 1024 };
+
 void h5_start(void)
 {
     /* After a failed close, as on a full disk, HDF5 1.10 crashes in its own exit handler. */
@@ -14,13 +18,36 @@ static hid_t checked(H5File *file, hid_t result)
     return result;
 }
 
+static bool all_is_well(H5File *file)
+{
+    file->failed = file->team != NULL ? !team_all(file->team, !file->failed) : file->failed;
+    return !file->failed;
+}
+
+/* A shared file takes its room on the disk before it writes there. Open MPI's collective writes do
+ * not report a full disk, and HDF5 hangs if only one rank fails to write metadata. */
+static bool reserve(H5File *file, int64_t first, int64_t bytes)
+{
+    if (file->team->rank == 0 && !file->failed && bytes > 0) {
+        file->failed = !platform_reserve(file->output->temporary, first, bytes);
+    }
+    return all_is_well(file);
+}
+
 H5File h5_create_together(const Team *team, const OutputFile *output)
 {
-    H5File file = {.output = output, .team = team};
+    H5File file = {.id = H5I_INVALID_HID, .output = output, .team = team};
     const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
 
     checked(&file, H5Pset_fapl_mpio(access, team->all, MPI_INFO_NULL));
-    file.id = checked(&file, H5Fcreate(output->temporary, H5F_ACC_TRUNC, H5P_DEFAULT, access));
+    checked(&file, H5Pset_meta_block_size(access, METADATA_BYTES));
+    /* All metadata is at the head. Twice, since creating the file both writes to it and empties it.
+     */
+    if (reserve(&file, 0, METADATA_BYTES)) {
+        const hid_t id = H5Fcreate(output->temporary, H5F_ACC_TRUNC, H5P_DEFAULT, access);
+        checked(&file, id);
+        file.id = reserve(&file, 0, METADATA_BYTES) ? id : H5I_INVALID_HID;
+    }
     H5Pclose(access);
     return file;
 }
@@ -41,7 +68,10 @@ H5File h5_open_alone(const OutputFile *output, bool fresh)
 
 Status h5_close(H5File *file)
 {
-    checked(file, H5Fclose(file->id));
+    /* A shared file that has failed is left open, since closing could hang. It will be removed. */
+    if (all_is_well(file) || file->team == NULL) {
+        checked(file, H5Fclose(file->id));
+    }
     if (file->failed) {
         return FAIL(STATUS_CANNOT_RUN, "cannot write %s; is its disk full, or over quota?",
                     file->output->path);
@@ -143,8 +173,12 @@ static void write_block(H5File *file, hid_t dataset, hid_t type, const H5Block *
 void h5_array(H5File *file, const char *path, hid_t type, const H5Block *shape)
 {
     const hid_t space = H5Screate_simple(shape->dimensions, shape->extent, NULL);
+    const hid_t dataset = create_dataset(file, path, type, space);
 
-    checked(file, H5Dclose(create_dataset(file, path, type, space)));
+    if (file->team != NULL) {
+        reserve(file, (int64_t)H5Dget_offset(dataset), (int64_t)H5Dget_storage_size(dataset));
+    }
+    checked(file, H5Dclose(dataset));
     H5Sclose(space);
 }
 
@@ -167,7 +201,7 @@ void h5_fill_array(H5File *file, const char *path, hid_t type, const H5Block *bl
     if (file->team != NULL) {
         MPI_Allreduce(MPI_IN_PLACE, &pieces, 1, MPI_INT64_T, MPI_MAX, file->team->all);
     }
-    for (int64_t k = 0; k < pieces; k++) {
+    for (int64_t k = 0; k < pieces && all_is_well(file); k++) {
         const Range part = range_part((int64_t)block->count[cut], pieces, k);
         piece.start[cut] = block->start[cut] + (hsize_t)part.first;
         piece.count[cut] = (hsize_t)part.count;
