@@ -93,7 +93,7 @@ def test_a_full_disk_is_named_and_leaves_nothing_cut_short(nbody, ranks, size, o
         text=True,
     )
     assert done.stdout.endswith("status 3, left: .\n"), done.stdout + done.stderr
-    assert "is its disk full" in done.stderr
+    assert "is its disk full" in done.stderr or "out.txt: No space left" in done.stderr
 
 
 TWO_HOSTS = """

@@ -79,9 +79,17 @@ typedef struct {
     RootTables roots;
     Matrices matrices;
     double screen;
-    Deal deal; /* of one of the lists */
+    Deal deal;                   /* of the bras */
+    int higher_kind, lower_kind; /* of the two lists, whichever is the bra */
     Tally *tally;
 } ClassBuild;
+
+/* (ab|cd) = (cd|ab), and a GPU wants the larger pair as the bra, which all its threads share;
+ * except in (fs|dp), which it cuts into slices. The bras are what is dealt, so every variant gets
+ * its lists turned alike. */
+#define IS_TURNED(a, b, c, d)                                         \
+    (COMPONENTS(a) * COMPONENTS(b) < COMPONENTS(c) * COMPONENTS(d) && \
+     !((a) == 3 && (b) == 0 && (c) == 2 && (d) == 1))
 
 /* A quartet of primitives is skipped at this share of the threshold, as a quartet has many. */
 #define PRIMITIVE_SCREEN (1.0 / 32)

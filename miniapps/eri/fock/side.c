@@ -139,8 +139,12 @@ void side_build(FockSide *side, Deal deal, double screen)
     device_event_record(device, side->event[0], STREAM_COMPUTE);
     for (int bra = 0, index = 0; bra < KINDS; bra++) {
         for (int ket = 0; ket <= bra; ket++, index++, build.tally++) {
-            build.bra = side->list[bra];
-            build.ket = side->list[ket];
+            const Momenta l = momenta_of_class(index);
+            const bool turned = IS_TURNED(l.a, l.b, l.c, l.d);
+            build.bra = side->list[turned ? ket : bra];
+            build.ket = side->list[turned ? bra : ket];
+            build.higher_kind = bra;
+            build.lower_kind = ket;
             /* Each class starts on another rank, so that none always has the heaviest bra. */
             build.deal = deal;
             build.deal.rank = (deal.rank + index) % deal.ranks;

@@ -4,5 +4,5 @@
 void add_class_fp_to_fd(Device *device, const ClassBuild *build)
 {
     constexpr decltype(&launch_with_bra<7>) by_kind[] = {launch_with_bra<7>, launch_with_bra<8>};
-    by_kind[triangle_index(build->bra.l[0], build->bra.l[1]) - 7](device, build);
+    by_kind[build->higher_kind - 7](device, build);
 }

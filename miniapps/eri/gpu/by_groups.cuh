@@ -245,13 +245,13 @@ __device__ inline int list_survivors(const ClassBuild &build, Task task, Survivo
 
 template <class Shape>
 __global__ __launch_bounds__(threads, Groups<Shape>::blocks_wanted) void quartets_by_groups(
-    GPU_PARAMETER ClassBuild build)
+    GPU_PARAMETER ClassBuild build, int pieces)
 {
     using Round = Groups<Shape>;
     __shared__ Survivor list[Round::stretch];
     __shared__ int functions[Round::quartets][2];
     __shared__ double shared[Round::words];
-    const Task task = Task::number(build, blockIdx.x, Round::stretch);
+    const Task task = Task::number(build, blockIdx.x, Round::stretch, pieces);
     const int count = list_survivors(build, task, list);
     const ShellPair &bra = build.bra.pair[task.bra];
     int taken = 0;
@@ -267,6 +267,8 @@ __global__ __launch_bounds__(threads, Groups<Shape>::blocks_wanted) void quartet
 
 template <class Shape> void launch_groups(Device *device, const ClassBuild &build)
 {
+    const int pieces = Task::pieces(device, build);
+
     gpu::launch(device, "quartets", quartets_by_groups<Shape>,
-                Task::count(build, Groups<Shape>::stretch), threads, build);
+                Task::count(build, Groups<Shape>::stretch, pieces), threads, build, pieces);
 }

@@ -210,14 +210,13 @@ template <class Shape>
 constexpr int warps_wanted = std::min(warps_for(Shape::integrals), +gpu::most_blocks);
 
 template <class Shape, int Cut>
-__global__
-__launch_bounds__(gpu::warp_size,
-                  warps_wanted<Shape>) void quartets_by_threads(GPU_PARAMETER ClassBuild build)
+__global__ __launch_bounds__(gpu::warp_size, warps_wanted<Shape>) void quartets_by_threads(
+    GPU_PARAMETER ClassBuild build, int pieces)
 {
     using Quartet = ThreadQuartet<Shape, Cut>;
     __shared__ Queue queue;
     __shared__ typename Quartet::Runs stage;
-    Task task = Task::number(build, blockIdx.x, Queue::stretch);
+    Task task = Task::number(build, blockIdx.x, Queue::stretch, pieces);
     const ShellPair bra = build.bra.pair[task.bra];
     int tail = 0, taken = 0;
 
@@ -241,6 +240,8 @@ __launch_bounds__(gpu::warp_size,
 
 template <class Shape, int Cut> void launch_threads(Device *device, const ClassBuild &build)
 {
+    const int pieces = Task::pieces(device, build);
+
     gpu::launch(device, "quartets", quartets_by_threads<Shape, Cut>,
-                Task::count(build, Queue::stretch), gpu::warp_size, build);
+                Task::count(build, Queue::stretch, pieces), gpu::warp_size, build, pieces);
 }

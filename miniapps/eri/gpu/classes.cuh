@@ -26,15 +26,11 @@ constexpr int shell_to_cut(int a, int b, int c, int d)
     }
 }
 
-template <class Shape> void launch_class(Device *device, ClassBuild build)
+template <class Shape> void launch_class(Device *device, const ClassBuild &build)
 {
     constexpr int cut = shell_to_cut(Shape::la, Shape::lb, Shape::lc, Shape::ld);
 
-    if constexpr (cut == uncut && Shape::bras < Shape::kets) {
-        /* (ab|cd) = (cd|ab), and the side that all threads share should be the larger. */
-        const PairList bra = build.bra;
-        build.bra = build.ket;
-        build.ket = bra;
+    if constexpr (IS_TURNED(Shape::la, Shape::lb, Shape::lc, Shape::ld)) {
         launch_class<typename Shape::Swapped>(device, build);
     } else if constexpr (cut != uncut || Shape::integrals <= most_for_a_thread) {
         launch_threads<Shape, cut>(device, build);
@@ -53,10 +49,10 @@ constexpr int lower_of(int kind)
     return kind - higher_of(kind) * (higher_of(kind) + 1) / 2;
 }
 
-/* For a bra of kind `Bra`, and a ket of any kind up to that. */
+/* For a class whose higher kind is `Bra`, before it was turned. */
 template <int Bra, int Ket = 0> void launch_with_bra(Device *device, const ClassBuild *build)
 {
-    if (triangle_index(build->ket.l[0], build->ket.l[1]) == Ket) {
+    if (build->lower_kind == Ket) {
         launch_class<Class<higher_of(Bra), lower_of(Bra), higher_of(Ket), lower_of(Ket)>>(device,
                                                                                           *build);
     } else if constexpr (Ket < Bra) {

@@ -71,7 +71,7 @@ void add_class_plainly(Device *device, const ClassBuild *build)
 
 void add_class(Device *device, const ClassBuild *build)
 {
-    const int kind = triangle_index(build->bra.l[0], build->bra.l[1]);
+    const int kind = build->higher_kind;
 
     (kind <= 4   ? add_class_ss_to_dp
      : kind <= 6 ? add_class_dd_to_fs

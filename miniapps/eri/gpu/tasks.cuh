@@ -46,18 +46,36 @@ struct Task {
     int bra;
     int first, end; /* kets */
 
-    static int64_t count(const ClassBuild &build, int stretch)
+    /* The first stretch has the heaviest kets. With few bras, its tasks would leave the card half
+     * idle to the end, so it is cut into this many pieces. */
+    static int pieces(const Device *device, const ClassBuild &build)
     {
-        return deal_turns(build.deal, build.bra.count) * divide_up(build.ket.count, stretch);
+        constexpr int most = 16, tasks_a_processor = 128;
+        const int64_t turns = deal_turns(build.deal, build.bra.count);
+        int pieces = 1;
+
+        while (pieces < most &&
+               2 * pieces * turns <= tasks_a_processor * device_processors(device)) {
+            pieces *= 2;
+        }
+        return pieces;
+    }
+
+    static int64_t count(const ClassBuild &build, int stretch, int pieces)
+    {
+        return deal_turns(build.deal, build.bra.count) *
+               (divide_up(build.ket.count, stretch) + pieces - 1);
     }
 
     /* Tasks that run together have the same kets, which then stay in the caches. */
-    static __device__ Task number(const ClassBuild &build, unsigned index, int stretch)
+    static __device__ Task number(const ClassBuild &build, unsigned index, int stretch, int pieces)
     {
         const unsigned turns = deal_turns(build.deal, build.bra.count);
         const int bra = deal_bra(build.deal, (int)(index % turns));
-        const int first = (int)(index / turns) * stretch;
-        const int end = min(first + stretch, same_lists(&build) ? bra + 1 : build.ket.count);
+        const int column = (int)(index / turns);
+        const int length = column < pieces ? stretch / pieces : stretch;
+        const int first = column < pieces ? column * length : (column - pieces + 1) * stretch;
+        const int end = min(first + length, same_lists(&build) ? bra + 1 : build.ket.count);
         return bra < build.bra.count ? Task{bra, first, end} : Task{0, 0, 0};
     }
 
