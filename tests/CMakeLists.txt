@@ -9,8 +9,8 @@ set(environment
   # Let Open MPI 4 and 5 start more ranks than there are cores, and run in a container as root.
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
   PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
-  # MPI libraries leak by design.
-  ASAN_OPTIONS=detect_leaks=0
+  # MPI libraries leak by design, and tests ask for too much memory on purpose.
+  ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1
   ASSAY_BIN=${PROJECT_BINARY_DIR}/bin ASSAY_MPIEXEC=${MPIEXEC_EXECUTABLE})
 
 function(add_unit_program name library)
@@ -41,8 +41,9 @@ add_unit_test(force_loop assay_nbody)
 add_unit_test(fock_sides assay_eri)
 add_unit_program(exchange assay_parallel)
 
-set(cpu_marks "not gpu")
-set(gpu_marks "gpu")
+# Two tests at a time, since most wait on one core for a program to start.
+set(cpu_options -m "not gpu and not alone" -n 2 --dist loadgroup)
+set(gpu_options -m gpu)
 
 foreach(backend cpu gpu)
   set(names)
@@ -53,11 +54,14 @@ foreach(backend cpu gpu)
   endforeach()
   set_tests_properties(${names} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 120)
 
-  add_test(NAME ${backend}-programs COMMAND python3 -m pytest -q -m ${${backend}_marks}
+  add_test(NAME ${backend}-programs COMMAND python3 -m pytest -q ${${backend}_options}
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${backend}-programs PROPERTIES TIMEOUT 1500)
   set_tests_properties(${names} ${backend}-programs PROPERTIES ENVIRONMENT "${environment}" LABELS ${backend})
 endforeach()
+
+add_test(NAME cpu-programs-alone COMMAND python3 -m pytest -q -m "not gpu and alone" WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(cpu-programs-alone PROPERTIES ENVIRONMENT "${environment}" LABELS cpu RUN_SERIAL ON)
 
 # pytest's last line, where it has run nothing.
 set_tests_properties(gpu-programs PROPERTIES SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped, [0-9]+ deselected")
@@ -71,14 +75,17 @@ function(add_fuzzer name)
   target_link_libraries(fuzz_${name} PRIVATE assay_${name})
   target_compile_options(fuzz_${name} PRIVATE -Wno-unused-parameter)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  if(NOT (ASSAY_SANITIZE AND CMAKE_C_COMPILER_ID STREQUAL Clang))
+    # Declared all the same, so that clang-tidy has its flags.
+    set_target_properties(fuzz_${name} PROPERTIES EXCLUDE_FROM_ALL ON)
+    return()
+  endif()
   foreach(reader IN LISTS ARGN)
     add_test(NAME fuzz-${reader} COMMAND fuzz_${name} -runs=0 ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/corpus/${reader})
     set_tests_properties(fuzz-${reader} PROPERTIES ENVIRONMENT "${environment};ASSAY_READER=${reader}" LABELS unit)
   endforeach()
 endfunction()
 
-if(ASSAY_SANITIZE AND CMAKE_C_COMPILER_ID STREQUAL Clang)
-  add_fuzzer(common case cube gaussians particles)
-  add_fuzzer(eri basis job xyz)
-  add_fuzzer(sparse blocks matrix perf)
-endif()
+add_fuzzer(common case cube gaussians particles)
+add_fuzzer(eri basis job xyz)
+add_fuzzer(sparse blocks matrix perf)

@@ -71,6 +71,7 @@ def troubled(tmp_path):
     return tmp_path / "bin" / "assay"
 
 
+@pytest.mark.alone
 def test_a_failure_costs_only_itself_and_is_resumed(tmp_path, troubled):
     assay(tmp_path, "run", "nbody", *TINY)  # measures the limits, which takes seconds
     command = ["run", *TINY, "--output", "out", "--time-limit", 4]
@@ -135,6 +136,7 @@ def machine_file(folder, text):
     return ["--machine", "m.ini"]
 
 
+@pytest.mark.alone
 def test_a_sites_launcher_fans_out_and_its_queue_is_not_timed(tmp_path, nbody):
     nbody.verified("tiny", ranks=2)  # measures the limits, which takes seconds
     launcher = tmp_path / "my launcher"

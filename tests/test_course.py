@@ -19,9 +19,8 @@ def described(path):
 
 EXERCISES = {path.parent.name: described(path) for path in ROOT.glob("course/*/exercise.ini")}
 ON_GPU = sorted(name for name, about in EXERCISES.items() if about.get("backend") == "gpu")
-EACH = [
-    pytest.param(name, marks=[pytest.mark.gpu] * (name in ON_GPU)) for name in sorted(EXERCISES)
-]
+MARKS = {"race": [pytest.mark.alone], **{name: [pytest.mark.gpu] for name in ON_GPU}}
+EACH = [pytest.param(name, marks=MARKS.get(name, [])) for name in sorted(EXERCISES)]
 COPY = "for (int64_t i = 0; i < count; i++) to[i] = from[i];"
 
 

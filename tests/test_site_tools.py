@@ -103,6 +103,7 @@ RUN = ["run", "--case", "tiny", "--backend", "cpu"]
 
 
 @with_slurm
+@pytest.mark.alone
 def test_jobs_wait_their_turn_without_using_their_time(tmp_path, slurm):
     subprocess.run(
         ["sbatch", "--exclusive", "--wrap", "sleep 9"],
@@ -130,6 +131,7 @@ def test_jobs_wait_their_turn_without_using_their_time(tmp_path, slurm):
 
 
 @with_slurm
+@pytest.mark.alone
 def test_written_jobs_are_collected_and_one_that_runs_too_long_is_stopped(tmp_path, slurm):
     (tmp_path / "m.ini").write_text(
         "[machine]\nlauncher = srun\ntime-limit = 4\n[options]\ntree = --t-end 1000\n"
@@ -149,6 +151,7 @@ def test_written_jobs_are_collected_and_one_that_runs_too_long_is_stopped(tmp_pa
 
 
 @with_slurm
+@pytest.mark.alone
 def test_srun_and_a_job_that_slurm_refuses(tmp_path, slurm):
     (tmp_path / "m.ini").write_text(
         "[machine]\nlauncher = srun\nsbatch-options = --partition=none\n"

@@ -257,7 +257,9 @@ Status cube_read(const Team *team, const char *path, bool with_values, Cube *cub
 
 void cube_cell(const Cube *cube, double cell[3][3])
 {
-    for (int k = 0; k < 9; k++) {
-        cell[k / 3][k % 3] = cube->voxel[k / 3][k % 3] * cube->size[k / 3];
+    for (int axis = 0; axis < 3; axis++) {
+        for (int c = 0; c < 3; c++) {
+            cell[axis][c] = cube->voxel[axis][c] * cube->size[axis];
+        }
     }
 }

@@ -1,5 +1,5 @@
-/* What a mini-app hands to the harness, and what it gets back. docs/design.md tells the whole
- * story. */
+/* What a mini-app hands to the harness, and what it gets back. docs/new-mini-app.md has an
+ * example. */
 #pragma once
 
 #include "harness/option.h"

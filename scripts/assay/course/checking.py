@@ -18,7 +18,7 @@ from assay.results import Result, UnreadableError, read_result
 from assay.status import AssayError, Status
 
 MOST_SOURCE_BYTES = 1e6
-ROUNDS = 2  # the two programs take turns, and the best time of each counts
+ROUNDS = 3  # the two programs take turns, and the best time of each counts
 MODEL_CAPS = Caps(600, 1 << 60)
 # More ranks than cores are allowed, since an exercise may need more than a laptop has.
 VARIABLES = {
