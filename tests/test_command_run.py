@@ -229,3 +229,12 @@ def test_a_sweep_gives_efficiency_against_its_base(tmp_path, weak):
     assert one.summary["parameters"]["particles"] == (212 if weak else 300)
     assay(tmp_path, "report", "out")
     assert (": weak" if weak else ": strong") in (tmp_path / "report.html").read_text()
+
+
+def test_text_beyond_ascii_survives_any_locale(tmp_path):
+    machine = "[machine]\nsetup = echo Zo\u00eb\n"
+    (tmp_path / "site.ini").write_text(machine, encoding="utf-8")
+    locale = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    options = ["--machine", "site.ini", "--output", "out"]
+    assert assay(tmp_path, "run", "nbody", *TINY, *options, **locale).status == 0
+    assert "Zo\u00eb" in (tmp_path / "out" / "nbody-tiny.log").read_text(encoding="utf-8")
