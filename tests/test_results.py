@@ -125,7 +125,7 @@ def test_a_limit_on_file_size_leaves_no_result(nbody):
 
     options = {"preexec_fn": limit_file_size, "restore_signals": False}
     # Keeps MPI's own start-up files out of the way of the limit.
-    environment = {"PMIX_MCA_gds": "hash"}
+    environment = {"PMIX_MCA_gds": "hash", "UCX_TLS": "self"}
     message = nbody.refused("tiny", status=3, environment=environment, **options)
     assert "cannot write" in message
     assert not list(nbody.folder.iterdir())
