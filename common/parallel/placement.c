@@ -157,11 +157,11 @@ static int threads_asked_for(PlacementWish wish)
                                                                  : omp_get_max_threads();
 }
 
-/* Narrows `cpus`. Threads that start later inherit them. */
+/* Narrows `cpus`. */
 static Binding bind_rank(const Team *team, hwloc_topology_t topology, PlacementWish wish,
                          hwloc_bitmap_t cpus)
 {
-    const bool places = omp_get_num_places() > 0;
+    const bool places = omp_get_proc_bind() != omp_proc_bind_false;
     const bool unbound =
         !places && hwloc_bitmap_isincluded(hwloc_topology_get_allowed_cpuset(topology), cpus);
     hwloc_bitmap_t chosen = hwloc_bitmap_alloc();
@@ -184,6 +184,13 @@ static Binding bind_rank(const Team *team, hwloc_topology_t topology, PlacementW
     return binding;
 }
 
+/* LLVM's OpenMP gives a new thread the CPUs that the process had at first, so each binds itself. */
+static void bind_threads(hwloc_topology_t topology, hwloc_const_bitmap_t cpus)
+{
+#pragma omp parallel
+    hwloc_set_cpubind(topology, cpus, HWLOC_CPUBIND_THREAD);
+}
+
 Placement placement_apply(const Team *team, PlacementWish wish)
 {
     hwloc_topology_t topology = load_topology(wish.gpu_bus_id != NULL);
@@ -197,11 +204,14 @@ Placement placement_apply(const Team *team, PlacementWish wish)
     snprintf(placement.cpu, sizeof placement.cpu, "%s", cpu_model(topology));
     placement.cache_bytes = last_level_cache_bytes(topology);
     count_cores(team, topology, cpus, &placement);
-    hwloc_bitmap_free(cpus);
-    hwloc_topology_destroy(topology);
 
     placement.threads = threads_asked_for(wish) > 0 ? threads_asked_for(wish)
                                                     : (int)fmax(1, placement.core_share + 1e-6);
     omp_set_num_threads(placement.threads);
+    if (placement.binding == BOUND_BY_INPUT || placement.binding == BOUND_NEAR_GPU) {
+        bind_threads(topology, cpus);
+    }
+    hwloc_bitmap_free(cpus);
+    hwloc_topology_destroy(topology);
     return placement;
 }

@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 from assay import suite
@@ -68,17 +69,16 @@ def build(
     folders = [stand_in.parent, root / "miniapps" / exercise.app, root / "common", suite.SHARE]
     # A folder of common/ could hide a system header, such as limits.h.
     folders += [root / Path(exercise.file).parent] * exercise.file.startswith("miniapps/")
+    linking = ["-rpath", str(LIBRARIES), "-rpath", str(LIBRARIES / "assay")]
+    # Conda's linker cannot find all that our libraries load.
+    linking += ["--allow-shlib-undefined"] * (sys.platform == "linux")
     command = [
         *compiler(exercise, architecture),
         *(f"-I{folder}" for folder in folders),
         str(stand_in if exercise.unit == exercise.file else root / exercise.unit),
         *(f"-L{folder}" for folder in (LIBRARIES / "assay", LIBRARIES)),
         *[f"-lassay_{exercise.app}_lab", "-lassay", "-lm", "-o", str(program)],
-        *(
-            word
-            for flag in ("-rpath", LIBRARIES, "-rpath", LIBRARIES / "assay")
-            for word in ("-Xlinker", str(flag))
-        ),
+        *(word for flag in linking for word in ("-Xlinker", flag)),
     ]
     ending = run_confined(command, scratch, Caps(SECONDS_TO_BUILD, caps.memory_bytes), {})
     if ending.status == 0 and not defines(program, exercise.defines):
