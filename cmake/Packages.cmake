@@ -15,6 +15,10 @@ else()
 endif()
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "${launcher}, python3 (>= 3.10), python3-h5py, python3-jinja2, \
 python3-matplotlib, python3-numpy, python3-scipy")
+if(LAPACK_LIBRARIES MATCHES openblas)
+  # Left to itself, apt takes the build with threads of its own, which compete with OpenMP's.
+  string(PREPEND CPACK_DEBIAN_PACKAGE_DEPENDS "libopenblas0-openmp, ")
+endif()
 
 set(CPACK_SOURCE_GENERATOR TGZ)
 set(CPACK_SOURCE_PACKAGE_FILE_NAME assay-${PROJECT_VERSION})

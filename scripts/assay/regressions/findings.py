@@ -156,7 +156,7 @@ def print_findings(findings: list[Finding]) -> None:
         (sum(finding.verdict == verdict for finding in findings), verdict) for verdict in STATUSES
     ]
     print(
-        f"\n{len(findings)} runs: "
+        f"\n{len(findings)} run{'s' * (len(findings) != 1)}: "
         + ", ".join(f"{count} {verdict}" for count, verdict in counts if count)
     )
 
