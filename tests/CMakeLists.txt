@@ -60,6 +60,11 @@ foreach(backend cpu gpu)
   set_tests_properties(${names} ${backend}-programs PROPERTIES ENVIRONMENT "${environment}" LABELS ${backend})
 endforeach()
 
+# Two tests share the cores, so idle ranks and threads must not spin. On one node, ob1 spares each
+# start a search for fabrics.
+set_property(TEST cpu-programs APPEND PROPERTY ENVIRONMENT
+  OMP_WAIT_POLICY=passive OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1)
+
 add_test(NAME cpu-programs-alone COMMAND python3 -m pytest -q -m "not gpu and alone" WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(cpu-programs-alone PROPERTIES ENVIRONMENT "${environment}" LABELS cpu RUN_SERIAL ON)
 
