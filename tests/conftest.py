@@ -105,6 +105,14 @@ def backend(request):
     return request.param
 
 
+@pytest.fixture(scope="session", autouse=True)
+def mpi_scratch(tmp_path_factory):
+    """One for each worker: an Open MPI 4 job that ends removes the folder that others start in."""
+    folder = tmp_path_factory.mktemp("mpi")
+    os.environ.update(OMPI_MCA_orte_tmpdir_base=str(folder))
+    return folder
+
+
 @pytest.fixture(autouse=True)
 def skip_without_gpu(request):
     if request.node.get_closest_marker("gpu") and why_no_gpu():
