@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "input/row.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,6 +18,7 @@ typedef struct {
     Row row;
     double unit; /* of length, in bohr */
     char *rest;  /* of the line that numbers are being taken from */
+    char word[LONGEST_LINE + 1];
 } Reader;
 
 static int64_t point_count(const Cube *cube)
@@ -103,6 +105,19 @@ static Status read_axes(Reader *reader, Cube *cube)
 }
 
 /* The next number, whatever line it is on; `*text` is NULL at the end of the file. */
+/* In fixed columns a minus sign can take the only space: -0.25643E-001-0.15300E-001. What follows
+ * the sign then has a point, unlike the exponent in 0.12345-101. */
+static size_t first_number_length(const char *word, size_t length)
+{
+    for (size_t k = 1; k < length; k++) {
+        if ((word[k] == '-' || word[k] == '+') && isdigit((unsigned char)word[k - 1]) &&
+            word[k + 1 + strspn(word + k + 1, "0123456789")] == '.') {
+            return k;
+        }
+    }
+    return length;
+}
+
 static Status next_word(Reader *reader, char **text)
 {
     static const char separators[] = " \t,;";
@@ -115,7 +130,11 @@ static Status next_word(Reader *reader, char **text)
             return reader->lines.status;
         }
     }
-    *text = text_unwrap(strsep(&reader->rest, separators));
+    const size_t length = first_number_length(reader->rest, strcspn(reader->rest, separators));
+    memcpy(reader->word, reader->rest, length);
+    reader->word[length] = '\0';
+    reader->rest += length;
+    *text = text_unwrap(reader->word);
     return STATUS_OK;
 }
 
