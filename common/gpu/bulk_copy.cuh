@@ -15,6 +15,14 @@ constexpr int bulk_copy_architecture = 90;
 #define GPU_BULK_ASM(...)
 #endif
 
+/* Before CUDA 12.8 a copy could only name the cluster's shared memory, of which the block's is a
+ * part. On cards without clusters, such as architecture 120, that form is a slow system call. */
+#if CUDART_VERSION >= 12080
+#define GPU_BULK_SPACE "shared::cta"
+#else
+#define GPU_BULK_SPACE "shared::cluster"
+#endif
+
 __device__ inline unsigned shared_address([[maybe_unused]] const void *shared)
 {
 #if GPU_IS_NVIDIA
@@ -75,7 +83,7 @@ struct Barrier {
     __device__ void copy([[maybe_unused]] void *shared, [[maybe_unused]] const void *global,
                          [[maybe_unused]] unsigned bytes)
     {
-        GPU_BULK_ASM("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], "
+        GPU_BULK_ASM("cp.async.bulk." GPU_BULK_SPACE ".global.mbarrier::complete_tx::bytes [%0], "
                      "[%1], %2, [%3];" ::"r"(shared_address(shared)),
                      "l"(global), "r"(bytes), "r"(address())
                      : "memory");
@@ -83,5 +91,6 @@ struct Barrier {
 };
 
 #undef GPU_BULK_ASM
+#undef GPU_BULK_SPACE
 
 } // namespace gpu
