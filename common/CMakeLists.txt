@@ -1,7 +1,7 @@
 # Three layers. The device and parallel ones link without the harness or HDF5.
 
 add_library(assay_device STATIC
-  base/json.c base/memory.c base/platform.c base/status.c base/units.c
+  base/cgroup.c base/json.c base/memory.c base/platform.c base/status.c base/units.c
   gpu/cpu_backend.c gpu/cpu_dense.c gpu/dense.c gpu/device.c gpu/hybrid.c gpu/monitor.c
   gpu/shares.c gpu/survey.c
   timing/phases.c timing/statistics.c)
@@ -19,20 +19,22 @@ else()
 endif()
 
 add_library(assay_parallel STATIC
-  parallel/exchange.c parallel/machine.c parallel/nearness.c parallel/placement.c parallel/team.c)
+  parallel/exchange.c parallel/launch.c parallel/machine.c parallel/nearness.c
+  parallel/placement.c parallel/team.c)
 target_link_libraries(assay_parallel PUBLIC assay_device MPI::MPI_C PRIVATE PkgConfig::HWLOC)
 
 add_library(assay_common STATIC
   cube/cell.c cube/cube.c cube/cube_write.c
-  harness/case.c harness/harness.c harness/help.c harness/option.c harness/request.c
+  harness/agreement.c harness/case.c harness/contract.c harness/harness.c
+  harness/help.c harness/option.c harness/request.c
   harness/sampling.c harness/sides.c harness/summary.c
-  input/gaussians.c input/lines.c input/row.c
+  input/gaussians.c input/header.c input/lines.c input/opened.c input/row.c
   limits/kernels_cpu.c limits/limit_probes.c limits/limits.c limits/probe.c
   output/cache.c output/file.c output/h5.c output/result.c output/system.c output/table.c
-  particles/coincident.c particles/gadget_read.c particles/gadget_write.c particles/particles.c particles/plummer.c
-  particles/table.c particles/tipsy.c
+  particles/coincident.c particles/energies.c particles/gadget_read.c particles/gadget_write.c
+  particles/particles.c particles/plummer.c particles/table.c particles/tipsy.c
   timing/energy.c timing/progress.c
-  verify/check.c verify/report.c
+  verify/check.c verify/perturb.c verify/report.c
   ${ASSAY_GENERATED}/revision.c)
 assay_gpu_sources(assay_common limits/kernels_gpu.cu)
 set_source_files_properties(${ASSAY_GENERATED}/revision.c PROPERTIES GENERATED ON)

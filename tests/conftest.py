@@ -14,7 +14,7 @@ BIN = Path(os.environ.get("ASSAY_BIN", ROOT / "build" / "bin"))
 MPIEXEC = os.environ.get("ASSAY_MPIEXEC", "mpiexec")
 
 LAUNCH_ENVIRONMENT = {
-    # Lazy binding can crash MPI_Init; see docs/install.md.
+    # The programs see to this themselves, but mpirun does not; see docs/install.md.
     "LD_BIND_NOW": "1",
     # Let Open MPI 4 and 5 start more ranks than there are cores, and run in a container as root.
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
@@ -24,6 +24,7 @@ LAUNCH_ENVIRONMENT = {
     "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
     # One node needs no fabric, and Open MPI 5's ofi transport sleeps a second at every start.
     "OMPI_MCA_btl": "^ofi,openib,uct",
+    "OMPI_MCA_pml": "ob1",
 }
 
 
@@ -70,7 +71,7 @@ class Program:
             text=True,
             errors="replace",
             stdin=subprocess.DEVNULL,
-            timeout=120,
+            timeout=300,
             **options,
         )
         return Outcome(done.returncode, done.stdout, done.stderr)

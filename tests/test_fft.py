@@ -172,6 +172,12 @@ def test_the_potential_is_saved_with_the_cubes_atoms(fft):
     assert (fft.folder / "c.cube").read_text() == text
 
 
+def test_a_header_sets_the_order_of_the_charges_columns(fft):
+    (fft.folder / "q.txt").write_text("rx ry rz q sigma\n3 4 5 1 0.8\n6 4 5 -3 0.9\n")
+    fields = run_for_fields(fft, "--charges", "q.txt", "--cell", 12, "--grid", 40)[1]
+    assert fields["charges"].tolist() == [[1, 0.8, 3, 4, 5], [-3, 0.9, 6, 4, 5]]
+
+
 def test_charges_that_the_grid_cannot_resolve_are_noted(fft):
     (fft.folder / "q.txt").write_text("x y z charge sigma\r\n1 2 3 1 1D-1\r\n")
     summary = fft.verified("--charges", "q.txt", "--cell", 6)
@@ -187,6 +193,8 @@ def test_charges_that_the_grid_cannot_resolve_are_noted(fft):
         (["--charges", "wide.txt"], "--cell"),
         (["--charges", "wide.txt", "--cell", 6], "half the cell's width"),
         (["--charges", "angstrom.txt", "--cell", 6], "must be in bohr"),
+        (["--charges", "pm.txt", "--cell", 6], "'x(pm)' is in 'pm'"),
+        (["--charges", "fractions.txt", "--cell", 6], "no column is named x y z"),
         (["--charges", "wide.txt", "--cell", 60, "--molecules", 2], "cannot go with"),
         (["tiny", "--cube", DIMER], "brings its grid"),
         (["tiny", "--potential", "v.txt"], "must end in"),
@@ -196,6 +204,8 @@ def test_charges_that_the_grid_cannot_resolve_are_noted(fft):
 def test_bad_usage(fft, arguments, expected):
     (fft.folder / "wide.txt").write_text("1 4 0 0 0\n")
     (fft.folder / "angstrom.txt").write_text("q sigma x(Ang) y(Ang) z(Ang)\n1 1 0 0 0\n")
+    (fft.folder / "pm.txt").write_text("q sigma x(pm) y(pm) z(pm)\n1 1 0 0 0\n")
+    (fft.folder / "fractions.txt").write_text("fx fy fz q sigma\n1 1 0 0 1\n")
     assert expected in fft.refused(*arguments)
 
 

@@ -39,6 +39,26 @@ def test_limits_are_measured_once_and_refreshed_by_assay_limits(limits, backend)
     assert nbody.verified("tiny")["limits"]["copy"] == json.loads(entry.read_text())["copy"]
 
 
+def test_limits_from_a_busy_machine_are_measured_again_when_a_run_beats_them(limits, backend):
+    nbody = Program("nbody", limits.folder, limits.folder / "cache", backend)
+    nbody.verified("tiny")
+    (entry,) = (limits.folder / "cache" / "assay").iterdir()
+    true = json.loads(entry.read_text())
+    entry.write_text(json.dumps({**true, **{name: true[name] / 100 for name in LIMITS}}))
+
+    summary = nbody.verified("--task", "forces", "--particles", 20000, "--repeat", 1)
+    assert any("measured again" in note for note in summary["notes"])
+    stored = json.loads(entry.read_text())
+    for name in LIMITS:
+        assert summary["limits"][name] == stored[name] > true[name] / 10
+    assert max(phase.get("fraction", 0) for phase in summary["phases"]) < 3
+
+    # What is left after measuring again does not bring on another try.
+    entry.write_text(json.dumps({**stored, "fp64_fma": true["fp64_fma"] / 100, "excess": 1e4}))
+    summary = nbody.verified("--task", "forces", "--particles", 20000, "--repeat", 1)
+    assert not any("measured again" in note for note in summary["notes"])
+
+
 def test_each_layout_of_ranks_has_its_own_limits(nbody):
     alone = nbody.verified("tiny")["system"]["ranks"]
     shared = nbody.verified("tiny", ranks=2)["system"]["ranks"]

@@ -27,6 +27,10 @@ def names_units(summary):
     return any("physical units" in note for note in summary["notes"])
 
 
+def indexed(form, separator, start=0):
+    return [form.format(k) + row for k, row in enumerate(rows(separator), start)]
+
+
 NUMBERED = [f"{10 + k} {row}" for k, row in enumerate(rows())]
 SAME_TABLE = {
     "crlf": lines(rows(), end="\r\n"),
@@ -47,6 +51,21 @@ SAME_TABLE = {
     "header-after-words": lines(["# columns: m x y z vx vy vz"], rows()),
     "mass-last": lines(["x,y,z,v_x,v_y,v_z,mass"], rows(",", table=np.roll(TABLE, -1, axis=1))),
     "named-extras": lines(["id m x y z vx vy vz kind"], [row + " star" for row in NUMBERED]),
+    "uvw": lines(["# X Y Z U V W mass"], rows(table=np.roll(TABLE, -1, axis=1))),
+    "dots": lines(["m x xdot y ydot z zdot"], rows(table=TABLE[:, [0, 1, 4, 2, 5, 3, 6]])),
+    "numbered-names": lines(["#1:x 2:y 3:z 4:vx 5:vy 6:vz 7:m"], rows(table=np.roll(TABLE, -1, 1))),
+    "components": lines(["m x1 x2 x3 v1 v2 v3"], rows()),
+    "gas-energy": lines(["id m x y z vx vy vz u"], [row + " 3" for row in NUMBERED]),
+    "own-units": lines(["m [nbody] x_code y z vx vy vz age[Myr]"], [row + " 3" for row in rows()]),
+    "title-with-units": lines(["A cluster of 1e4 Msun at 8 kpc"], rows()),
+    "converted": lines(["# from pc and km/s to N-body units"], rows()),
+    "title-of-seven-words": lines(["Stars of the Hyades with equal mass"], rows()),
+    "pandas": lines([",m,x,y,z,vx,vy,vz"], indexed("{},", ",", start=10)),
+    "pandas-unnamed": lines([",0,1,2,3,4,5,6"], indexed("{},", ",")),
+    "pandas-unnamed-no-index": lines(["0,1,2,3,4,5,6"], rows(",")),
+    "pandas-printed": lines(["   m x y z vx vy vz"], indexed("{} ", " ")),
+    "r-csv": lines(['"","V1","V2","V3","V4","V5","V6","V7"'], indexed('"{}",', ",", start=1)),
+    "r-table": lines(['"m" "x" "y" "z" "vx" "vy" "vz"'], indexed('"s{}" ', " ", start=5)),
     "count-above": lines(["6"], rows()),
     "phi-grape": lines(["0", "6", "0.0"], NUMBERED, [""]),
 }
@@ -74,6 +93,35 @@ BAD_TABLES = {
     "decimal-commas": (lines(rows(";")).replace(".", ","), "decimals with a point"),
     "decimal-commas-in-tabs": (lines(rows("\t")).replace(".", ","), "decimals with a point"),
     "error-in-first-cell": (lines(["#DIV/0!,2,3,4,5,6,7"], rows(",")), "in:1: '#DIV/0!'"),
+    "no-mass": (lines(["# id x y z vx vy vz"], rows()), "in:1: this reads as a header"),
+    "momenta": (lines(["m x y z px py pz"], rows()), "no column is named vx vy vz"),
+    "unknown-names": (lines(["east,north,up,ve,vn,vu,weight"], rows(",")), "reads as a header"),
+    "a-line-a-name": (
+        lines(
+            [f"# {k} {name}" for k, name in enumerate(["x", "y", "z", "vx", "vy", "vz", "m"], 1)],
+            rows(),
+        ),
+        "name the columns on one line",
+    ),
+    "empty-last": (lines(["kind,x,y,z,vx,vy,vz,m"], [row + "," for row in rows(",")]), "names 8"),
+    "id-not-there": (lines(["# id x y z vx vy vz m"], rows()), "7 columns, but the header names 8"),
+    "total-row": (lines(["id m x y z vx vy vz"], NUMBERED, ["Total 1 2 3 4 5 6 7"]), "a summary"),
+    "unnamed-last": (lines(["m x y z vx vy vz"], ["1 2 3 4 5 6 7 8"] * 2), "in:3: 8 columns"),
+    "unit-suffixes": (lines(["m_msun,x_pc,y,z,v_x_kms,vy,vz"], rows(",")), "is in 'msun'"),
+    "unit-brackets": (lines(["m x y z vx [km s-1] vy vz"], rows()), "'vx' is in 'km'"),
+    "unknown-unit": (lines(["m x(ly) y(ly) z(ly) vx vy vz"], rows()), "is in 'ly'"),
+    "unit-row": (
+        lines(["m x y z vx vy vz", "Msun pc pc pc km/s km/s km/s"], rows()),
+        "in:2: this line gives",
+    ),
+    "unit-title": (lines(["# lengths in kpc"], rows()), "gives 'kpc' as a unit"),
+    "mcluster": (
+        lines(
+            ["#Mass_[Msun] x_[pc] y_[pc] z_[pc] vx_[km/s] vy_[km/s] vz_[km/s] Mass_t=0_[Msun] kw"],
+            [row + " 9 1" for row in rows()],
+        ),
+        "Multiply the masses by G",
+    ),
     "cut-short": (lines(["0", "7", "0.0"], NUMBERED), "promises 7"),
     "long-line": ("1 " * 3000, "longer than the limit"),
     "utf-16": (lines(rows()).encode("utf-16").decode("latin-1"), "UTF-16"),
@@ -85,14 +133,6 @@ def test_bad_tables_are_refused_with_the_cause(nbody, fault):
     text, expected = BAD_TABLES[fault]
     (nbody.folder / "in").write_bytes(text.encode("latin-1"))
     assert expected in nbody.refused("in")
-
-
-def test_mcluster_header_names_units(nbody):
-    header = "#Mass_[Msun] x_[pc] y_[pc] z_[pc] vx_[km/s] vy_[km/s] vz_[km/s] Mass_t=0_[Msun] kw"
-    (nbody.folder / "in.txt").write_text(lines([header], [row + " 9 1" for row in rows()]))
-    table, summary, _ = read_back(nbody, "in.txt")
-    np.testing.assert_array_equal(table, TABLE)
-    assert names_units(summary)
 
 
 def test_phi_grape_gives_the_time_and_the_ids(nbody):

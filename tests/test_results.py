@@ -10,6 +10,7 @@ import h5py
 import numpy as np
 import pytest
 from nbody_tools import DATA
+from stencil_tools import run_for_fields
 
 SMALL_RUN = ["--particles", 200, "--repeat", 2]
 
@@ -157,6 +158,27 @@ def test_the_gpu_and_its_energy_are_recorded(nbody):
         pytest.skip("NVML has no energy counter here, or the run was too short for it")
     assert "NVML" in summary["energy"]["scope"]
     assert 0 < summary["energy"]["watts"] < 2000
+
+
+@pytest.mark.gpu
+def test_energy_leaves_out_the_resets(stencil):
+    """Each reset of this case, the starting guess, takes longer than the timed iterations."""
+    summary = stencil.verified("medium", "--iterations", 5, "--davidson", 1, "--repeat", 4)
+    energy, gpu = summary["energy"], summary["system"]["ranks"][0]["gpu"]
+    if energy is None:
+        pytest.skip("NVML has no energy counter here, or the run was too short for it")
+    watts = energy["gpu_joules"] / summary["seconds"]["median"]
+    assert 0 < watts < 1.15 * gpu["power_limit_watts"]
+
+
+@pytest.mark.gpu
+def test_fp64_is_not_emulated_whatever_the_environment_says(dense):
+    emulation = {"CUBLAS_EMULATE_DOUBLE_PRECISION": "1", "CUBLAS_EMULATION_STRATEGY": "eager"}
+    arguments = ["small", "--task", "rpa", "--variant", "plain", "--repeat", 1]
+    true, asked = (run_for_fields(dense, *arguments, environment=each) for each in ({}, emulation))
+    assert any("true FP64" in note for note in asked[0]["notes"])
+    for name, field in true[1].items():
+        np.testing.assert_array_equal(asked[1][name], field)
 
 
 def test_measuring_the_limits_is_not_in_the_peak_memory(nbody):

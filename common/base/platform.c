@@ -1,6 +1,7 @@
 #define _GNU_SOURCE /* NOLINT: the name is glibc's, for dl_iterate_phdr and fallocate */
 #include "base/platform.h"
 
+#include "base/cgroup.h"
 #include "base/json.h"
 #include "base/memory.h"
 
@@ -25,8 +26,7 @@
 #include <link.h>
 #endif
 
-/* Number `position` after `prefix`, on the first line of the file that starts with it; or NaN. */
-static double read_field(const char *path, const char *prefix, int position)
+double platform_read_field(const char *path, const char *prefix, int position)
 {
     FILE *file = fopen(path, "r");
     char line[256];
@@ -52,23 +52,16 @@ static double read_field(const char *path, const char *prefix, int position)
 
 double platform_read_number(const char *path)
 {
-    return read_field(path, "", 0);
+    return platform_read_field(path, "", 0);
 }
 
-/* Here and below, fmin() passes over the NaN of a file that this system lacks. */
+/* fmin() passes over the NaN of a file that this system lacks. */
 double platform_free_memory(void)
 {
     const double installed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    const double available = 1024 * read_field("/proc/meminfo", "MemAvailable:", 0);
-    const double allowed = platform_read_number("/sys/fs/cgroup/memory.max");
+    const double available = 1024 * platform_read_field("/proc/meminfo", "MemAvailable:", 0);
 
-    return fmin(installed > 0 ? installed : INFINITY, fmin(available, allowed));
-}
-
-double platform_core_quota(void)
-{
-    const char *path = "/sys/fs/cgroup/cpu.max";
-    return fmin(INFINITY, read_field(path, "", 0) / read_field(path, "", 1));
+    return fmin(installed > 0 ? installed : INFINITY, fmin(available, cgroup_free_memory("")));
 }
 
 char *platform_program_folder(void)

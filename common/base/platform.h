@@ -8,11 +8,12 @@
 /* The number that a small system file begins with, or NaN. */
 double platform_read_number(const char *path);
 
-/* Bytes that this node can still give, within a container's limit; infinite where unknown. */
-double platform_free_memory(void);
+/* Number `position` after `prefix`, on the first line of the file that starts with it; or NaN. */
+double platform_read_field(const char *path, const char *prefix, int position);
 
-/* Cores' worth of time that a container allows; infinite where there is no quota. */
-double platform_core_quota(void);
+/* Bytes that this node can still give, within the limit of a container or a job; infinite where
+ * unknown. */
+double platform_free_memory(void);
 
 /* Takes room on the disk for a part of a file, keeping what that holds. Where the file system
  * cannot, it only asks whether there is room. */

@@ -36,6 +36,7 @@ typedef struct QueueOperations {
     void (*event_wait)(Device *, void *event);
     void (*stream_wait)(Device *, Stream, void *event);
     double (*event_seconds)(Device *, void *start, void *stop);
+    void (*enable_peer_access)(Device *, Device *peer);
     void (*range_push)(const char *name);
     void (*range_pop)(void);
 } QueueOperations;

@@ -165,6 +165,21 @@ static double cuda_event_seconds(Device *device, void *start, void *stop)
     return 1e-3 * milliseconds;
 }
 
+static void cuda_enable_peer_access(Device *device, Device *peer)
+{
+    const int own = cuda_make_current(device)->index;
+    const int other = ((const Runtime *)peer->runtime)->index;
+    int possible = 0;
+
+    if (own != other) {
+        check(device, cudaDeviceCanAccessPeer(&possible, own, other), "asking for its peers");
+    }
+    /* It fails if it is on already, or if the card has too many peers. Copies work all the same. */
+    if (possible && cudaDeviceEnablePeerAccess(other, 0) != cudaSuccess) {
+        (void)cudaGetLastError();
+    }
+}
+
 static void cuda_range_push(const char *name)
 {
     nvtxRangePushA(name);
@@ -183,6 +198,7 @@ static const QueueOperations queue_operations = {
     .event_wait = cuda_event_wait,
     .stream_wait = cuda_stream_wait,
     .event_seconds = cuda_event_seconds,
+    .enable_peer_access = cuda_enable_peer_access,
     .range_push = cuda_range_push,
     .range_pop = cuda_range_pop,
 };

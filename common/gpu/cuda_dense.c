@@ -54,10 +54,6 @@ static cublasHandle_t blas_of(Device *device)
         cublasHandle_t blas = NULL;
         check_blas(device, cublasCreate(&blas), "starting");
         check_blas(device, cublasSetStream(blas, runtime->streams[STREAM_COMPUTE]), "stream");
-#if GPU_IS_NVIDIA
-        /* True FP64, whatever the environment asks for: no emulation in narrower types. */
-        check_blas(device, cublasSetMathMode(blas, CUBLAS_DEFAULT_MATH), "math mode");
-#endif
         runtime->blas = blas;
     }
     return runtime->blas;

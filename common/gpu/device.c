@@ -7,6 +7,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct Allocation {
     struct Allocation *next;
@@ -29,6 +30,18 @@ static const QueueOperations *queue_of(const Device *device)
 const char *backend_name(Backend backend)
 {
     return backend == BACKEND_GPU ? "gpu" : "cpu";
+}
+
+const char *device_forbid_fp64_emulation(void)
+{
+    static const char variable[] = "CUBLAS_EMULATE_DOUBLE_PRECISION";
+    const char *setting = getenv(variable);
+
+    if (setting == NULL || strcmp(setting, "0") == 0) {
+        return NULL;
+    }
+    setenv(variable, "0", 1);
+    return variable;
 }
 
 void device_fail(Device *device, const char *format, ...)
@@ -59,6 +72,14 @@ void device_close(Device *device)
         device->operations->close(device);
     }
     free(device);
+}
+
+void device_enable_peer_access(Device *device, Device *peer)
+{
+    if (queue_of(device) != NULL && queue_of(peer) != NULL) {
+        queue_of(device)->enable_peer_access(device, peer);
+        queue_of(peer)->enable_peer_access(peer, device);
+    }
 }
 
 Backend device_backend(const Device *device)
@@ -110,6 +131,16 @@ void device_free(Device *device, void *memory)
             return;
         }
     }
+}
+
+bool device_is_pooled(const Device *device, const void *address)
+{
+    for (const Allocation *each = device->allocations; each != NULL; each = each->next) {
+        if ((uintptr_t)address - (uintptr_t)each->memory < each->bytes) {
+            return each->kind == MEMORY_POOLED;
+        }
+    }
+    return false;
 }
 
 void buffer_fit(Device *device, MemoryKind kind, Buffer *buffer, int64_t count, size_t size)

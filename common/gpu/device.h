@@ -37,8 +37,17 @@ const char *backend_name(Backend backend);
  */
 void device_limit_blas_threads(void);
 
+/* The environment can have cuBLAS emulate FP64 with integers, in every math mode and inside
+ * cuSOLVER too. This turns that off for the process, and must come before its first dense call.
+ * Returns the name of the variable if it was set otherwise, else NULL. */
+const char *device_forbid_fp64_emulation(void);
+
 Device *device_open_cpu(void);
 Status device_open_gpu(int index, Device **device);
+
+/* Lets two GPUs copy straight to each other, where their link allows it. Otherwise such copies go
+ * through the host. This has not yet run on two cards. */
+void device_enable_peer_access(Device *device, Device *peer);
 
 /* Also frees what is still allocated. Takes NULL. */
 void device_close(Device *device);
@@ -58,6 +67,9 @@ bool device_can_sync_grid(const Device *device);
 /* Aligned for any vector, not initialised. NULL once the device has failed. */
 void *device_allocate(Device *device, MemoryKind kind, size_t bytes);
 void device_free(Device *device, void *memory);
+
+/* Whether this address lies in pooled memory. */
+bool device_is_pooled(const Device *device, const void *address);
 
 /* Memory that grows on demand, and is kept from one use to the next. Growing loses its contents. */
 typedef struct {

@@ -43,6 +43,9 @@ Hybrid *hybrid_create(Sides sides)
         Device *device = k < sides.gpus ? sides.gpu[k] : sides.cpu;
         hybrid->side[k] =
             (Side){device, device_event_create(device, true), device_event_create(device, true)};
+        if (k != HOME) {
+            device_enable_peer_access(hybrid->side[HOME].device, device);
+        }
     }
     return hybrid;
 }

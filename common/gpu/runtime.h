@@ -22,6 +22,8 @@
 #define cudaSetDevice hipSetDevice
 #define cudaGetDeviceProperties hipGetDeviceProperties
 #define cudaDeviceGetAttribute hipDeviceGetAttribute
+#define cudaDeviceCanAccessPeer hipDeviceCanAccessPeer
+#define cudaDeviceEnablePeerAccess hipDeviceEnablePeerAccess
 #define cudaDeviceGetPCIBusId hipDeviceGetPCIBusId
 #define cudaMemGetInfo hipMemGetInfo
 #define cudaMalloc hipMalloc

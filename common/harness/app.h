@@ -5,6 +5,7 @@
 #include "harness/option.h"
 #include "limits/limits.h"
 #include "output/result.h"
+#include "verify/perturb.h"
 #include "verify/report.h"
 
 /* The options that every mini-app has. */
@@ -26,6 +27,7 @@ typedef struct {
     bool dry_run;
     int64_t ranks;
     bool inject_fault;
+    int perturb; /* a Perturbation */
 } CommonSettings;
 
 /* One implementation of the main kernel. The last one listed for a back end is its default. */
@@ -38,17 +40,19 @@ typedef struct {
 
 typedef struct {
     const CommonSettings *common;
-    void *settings;         /* the app's own; plan fills in those left unset */
-    void *state;            /* the app's own, zeroed at first */
-    const Variant *variant; /* may be NULL during a dry run */
-    const void *kernels[2]; /* by Backend, for the sides of a split loop */
+    const Settings *options; /* all of them, for job_option_given() */
+    void *settings;          /* the app's own; plan fills in those left unset */
+    void *state;             /* the app's own, zeroed at first */
+    const Variant *variant;  /* may be NULL during a dry run */
+    const void *kernels[2];  /* by Backend, for the sides of a split loop */
     const Team *team;
     const Machine *machine; /* during a dry run it has no device */
     Device *device;
     Phases *phases;
     Progress progress;
     Report report;
-    Limits limits;
+    Limits limits; /* summed over the sides */
+    Limits side_limits[MOST_SIDES];
 } Job;
 
 enum { PLAN_TEXT = 256 };
@@ -66,7 +70,9 @@ typedef struct {
 /* Every step runs on all ranks. After plan, setup and write the harness makes the ranks agree, so
  * these may fail on one rank alone, but must then agree before a collective call of their own. In
  * the other steps STATUS_CANNOT_RUN aborts the job, and any other failure must come on all ranks.
- */
+ *
+ * A workload must have its name, figure, unit and variants, and the steps plan, run and verify. Any
+ * other member may be left out. */
 typedef struct {
     const char *name;
     const char *about;
@@ -85,7 +91,7 @@ typedef struct {
     /* The timed part. Counts the work of all ranks. */
     Status (*run)(Job *, double *work);
 
-    /* May be NULL. A bare library at the same job, or at the part of it that is worth `work`. It is
+    /* A bare library at the same job, or at the part of it that is worth `work`. It is
      * timed like `run`, before it, and gives the values baseline_rate and baseline_ratio. */
     Status (*baseline)(Job *, double *work);
 
@@ -99,10 +105,15 @@ typedef struct {
     /* Adds values and checks to the report. */
     Status (*verify)(Job *);
 
-    /* Fields and the app's own files; may be NULL. The result is saved even if this fails. */
+    /* After a failed verification: if only a discretisation that the program chose itself is to
+     * blame, such as a default time step, makes that finer, says so in a note, and returns true.
+     * The run is then timed and verified again. */
+    bool (*refine)(Job *);
+
+    /* Fields and the app's own files. The result is saved even if this fails. */
     Status (*write)(Job *, Result *);
 
-    /* May be NULL. Also after a failure in any step. */
+    /* Also after a failure in any step. */
     void (*destroy)(Job *);
 } Workload;
 
@@ -126,6 +137,9 @@ typedef struct {
      * hardware. It cannot fail: the plan reads the file again. */
     void (*suggest_machine)(void *settings, const Team *, MachineWish *);
 
+    /* It passes its input through perturb(), and so has the option --perturb. */
+    bool perturbs_input;
+
     /* Its verify step sets job->limits, so the harness does not. */
     bool measures_limits;
 
@@ -140,6 +154,9 @@ Status job_abort_if_alone(Job *job, Status status);
 
 /* For a corrupt step: more than doubles a number in device memory. */
 Status job_corrupt(const Job *job, double *element);
+
+/* Whether the command line or the case file has set this option, even to its default. */
+bool job_option_given(const Job *job, const char *name);
 
 /* The whole of main(). */
 int harness_main(const App *app, int argc, char **argv);

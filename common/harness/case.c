@@ -108,12 +108,15 @@ static Status read_expectation(Case *read, const char *name, const char *key, co
         return FAIL(STATUS_BAD_INPUT, "'%s' is not the name of a value", name);
     }
     json_t *expectation = json_object_get(read->expected, name);
-    if (strcmp(key, "source") == 0) {
+    if (text_place_in(key, "source fault-from") >= 0) {
         json_object_set_new(expectation, key, json_text_or_null(value));
         return STATUS_OK;
     }
-    if (strcmp(key, "value") != 0 && strcmp(key, "atol") != 0 && strcmp(key, "rtol") != 0) {
-        return FAIL(STATUS_BAD_INPUT, "[expect] takes value, atol, rtol and source, not '%s'", key);
+    if (text_place_in(key, "value atol rtol rounding fault") < 0) {
+        return FAIL(
+            STATUS_BAD_INPUT,
+            "[expect] takes value, atol, rtol, source, rounding, fault and fault-from, not '%s'",
+            key);
     }
     if (!text_to_number(value, &number) || !isfinite(number)) {
         return FAIL(STATUS_BAD_INPUT, "%s must be a number, not '%s'", key, value);

@@ -2,9 +2,13 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "build_info.h"
+#include "harness/agreement.h"
+#include "harness/contract.h"
 #include "harness/sides.h"
 #include "harness/summary.h"
+#include "input/lines.h"
 #include "output/table.h"
+#include "parallel/launch.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -40,7 +44,8 @@ static Status make_plan(Run *run)
             "this is not the frozen case %s (hash %s, not %s), so its stored values do not apply",
             from->name, run->request.hash.text, from->hash);
     }
-    return team_agree(team, run->request.workload->plan(&run->job, &run->plan));
+    TRY(team_agree(team, run->request.workload->plan(&run->job, &run->plan)));
+    return agreement_on_plan(team, &run->plan);
 }
 
 /* Plans for a machine that may not be this one, so a GPU need not be here. */
@@ -98,6 +103,9 @@ static void note_machine(Run *run)
     if (run->request.common.inject_fault) {
         report_note(&run->job.report, "--inject-fault has corrupted one element of the output");
     }
+    if (run->request.common.perturb != PERTURB_NONE) {
+        report_note(&run->job.report, "--perturb has changed the input");
+    }
 }
 
 /* Everything that can be refused is refused here, before any work. */
@@ -111,7 +119,11 @@ static Status prepare(Run *run)
                     "--ranks is for --dry-run; to run on %lld ranks, start with mpirun -n %lld",
                     (long long)common->ranks, (long long)common->ranks);
     }
+    const char *emulation = device_forbid_fp64_emulation();
     TRY(machine_open(&run->machine));
+    if (emulation != NULL && run->machine.backend == BACKEND_GPU) {
+        report_note(&job->report, "%s has been set to 0: the run must use true FP64", emulation);
+    }
     TRY(request_variant(&run->request, run->machine.backend, job));
     job->device = run->machine.device;
     common->threads = run->machine.placement.threads;
@@ -124,6 +136,7 @@ static Status prepare(Run *run)
     TRY(output_check(job->team, common->output, common->overwrite));
     run->plan.ranks = job->team->size;
     TRY(make_plan(run));
+    TRY(output_check_against_inputs(job->team));
     const double root_share = run->plan.root_bytes / job->team->node_size;
     return machine_check_memory(&run->machine, run->plan.host_bytes + root_share,
                                 run->plan.device_bytes);
@@ -160,6 +173,19 @@ static Status save_and_print(Run *run)
     return saved != STATUS_OK ? saved : written;
 }
 
+/* The timed repetitions and their checks, from a clean record. */
+static Status time_and_verify(Run *run)
+{
+    Job *job = &run->job;
+
+    samples_destroy(&run->samples);
+    json_array_clear(job->report.checks);
+    phases_clear(job->phases);
+    TRY(samples_take(&run->samples, job, run->request.workload));
+    sides_report(job, run->request.app->split_work);
+    return samples_verify(&run->samples, job, &run->request);
+}
+
 static Status full_run(Run *run)
 {
     Job *job = &run->job;
@@ -172,15 +198,23 @@ static Status full_run(Run *run)
     device_restart_peak(job->device); /* measuring the limits is not part of the run */
     job->phases = phases_create(job->device, (int)job->common->repeat);
     progress_stage(&job->progress, "setting up");
-    TRY(team_agree(job->team, workload->setup(job)));
-    TRY(samples_take(&run->samples, job, workload));
-    sides_report(job, run->request.app->split_work);
-    TRY(samples_verify(&run->samples, job, &run->request));
+    TRY(team_agree(job->team, workload->setup != NULL ? workload->setup(job) : STATUS_OK));
+    do {
+        TRY(time_and_verify(run));
+    } while (!report_verified(&job->report) && !job->common->inject_fault &&
+             workload->refine != NULL && workload->refine(job));
+    run->samples.device_bytes = device_peak_bytes(job->device);
+    if (!run->request.app->measures_limits && report_verified(&job->report)) {
+        sides_review_limits(job);
+    }
 
     const Status saved = save_and_print(run);
     if (!report_verified(&job->report)) {
-        return FAIL(STATUS_WRONG_ANSWER, "verification failed%s%s",
-                    saved != STATUS_OK ? ", and " : "",
+        const json_t *check = report_first_failure(&job->report);
+        const char *where = json_text_at(check, "where");
+        return FAIL(STATUS_WRONG_ANSWER, "verification failed: %s%s%s%s%s",
+                    check != NULL ? json_text_at(check, "name") : "the task made no check",
+                    where[0] != '\0' ? ": " : "", where, saved != STATUS_OK ? ", and " : "",
                     saved != STATUS_OK ? failure_message() : "");
     }
     return saved;
@@ -192,6 +226,7 @@ static Status run_workload(Run *run, const Team *team)
 
     *job = (Job){
         .common = &run->request.common,
+        .options = &run->request.settings,
         .settings = run->request.app_settings,
         .state = memory_small(1, run->request.app->state_size),
         .team = team,
@@ -219,14 +254,7 @@ static Status answer(Run *run, const Team *team)
     const App *app = request->app;
     MachineWish wish;
 
-    if (request->ask != ASK_RUN) {
-        if (team->rank == 0 && request->ask == ASK_HELP) {
-            request_print_help(request);
-        } else if (team->rank == 0) {
-            printf("assay-%s %s (%s)\n", app->name, ASSAY_VERSION, assay_revision);
-        }
-        return STATUS_OK;
-    }
+    TRY(agreement_on_request(team, request));
     TRY(sides_wish(request, team, &wish));
     run->machine = machine_survey(team, wish);
     if (app->wants_command != NULL && app->wants_command(request->app_settings)) {
@@ -244,16 +272,38 @@ static void print_error(const App *app, const Team *team)
     if (team->size > 1) {
         nanosleep(&moment, NULL);
     }
-    fprintf(stderr, "assay-%s: error: %s\n", app->name, failure_message());
+    fprintf(stderr, "assay-%s: error: %s\n", text_or(app->name, "app"), failure_message());
+}
+
+/* These need no MPI, whose start is slow and can fail. */
+static void print_help_or_version(const Request *request)
+{
+    if (request->ask == ASK_HELP) {
+        request_print_help(request);
+    } else {
+        printf("assay-%s %s (%s)\n", request->app->name, ASSAY_VERSION, assay_revision);
+    }
 }
 
 int harness_main(const App *app, int argc, char **argv)
 {
-    Run run = {0};
+    const Launch launch = launch_detect();
+    Run run = {.request.app = app};
+    Status status = contract_check(app);
 
+    status = status == STATUS_OK ? request_parse(&run.request, app, argc, argv) : status;
+    if (status == STATUS_OK && run.request.ask != ASK_RUN) {
+        if (launch.rank == 0) {
+            print_help_or_version(&run.request);
+        }
+        request_destroy(&run.request);
+        return STATUS_OK;
+    }
+    launch_bind_symbols_now(&launch, argv);
     h5_start();
     Team team = team_start(&argc, &argv);
-    Status status = team_agree(&team, request_parse(&run.request, app, argc, argv));
+    status =
+        team_agree(&team, status == STATUS_OK ? launch_check_size(&launch, team.size) : status);
     if (status == STATUS_OK) {
         status = answer(&run, &team);
     }

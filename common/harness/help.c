@@ -1,6 +1,8 @@
 /* --help, made from the option tables. */
 #include "harness/request.h"
 
+#include "input/lines.h"
+
 #include <stdlib.h>
 
 static const char *placeholder(const Option *option)
@@ -22,7 +24,7 @@ static void print_options(const Settings *settings, KeyKind kind, const char *he
             continue;
         }
         snprintf(usage, sizeof usage, "--%s %s", option->name, placeholder(option));
-        printf("  %-26s %s", usage, option->help);
+        printf("  %-26s %s", usage, text_or(option->help, ""));
         if (option->fallback != NULL) {
             printf(" [%s]", option->fallback);
         }
@@ -37,14 +39,14 @@ static void print_tasks(const App *app)
 {
     printf("\nTasks (the first is the default):\n");
     for (const Workload *const *each = app->workloads; *each != NULL; each++) {
-        printf("  %-26s %s\n", (*each)->name, (*each)->about);
+        printf("  %-26s %s\n", (*each)->name, text_or((*each)->about, ""));
         if (each[1] != NULL && each[1]->variants == (*each)->variants) {
             continue;
         }
         printf("\nTheir variants (the last for a back end is its default):\n");
         for (const Variant *variant = (*each)->variants; variant->name != NULL; variant++) {
             printf("  %s %-22s %s\n", backend_name(variant->backend), variant->name,
-                   variant->about);
+                   text_or(variant->about, ""));
         }
     }
 }
@@ -54,8 +56,10 @@ void request_print_help(const Request *request)
     const App *app = request->app;
     char *cases = case_list(app->name);
 
-    printf("Usage: assay-%s [CASE | FILE] [--key value]...\n\n%s\n\n", app->name, app->about);
-    printf("Cases: %s. With none, %s.\n", cases, app->default_case);
+    printf("Usage: assay-%s [CASE | FILE] [--key value]...\n\n%s\n\n", app->name,
+           text_or(app->about, ""));
+    printf("Cases: %s. With none, %s.\n", cases,
+           text_or(app->default_case, "the options' defaults"));
     free(cases);
     print_options(&request->settings, KEY_PROBLEM,
                   "Problem keys (changing one makes the run a custom case):");

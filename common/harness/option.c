@@ -13,21 +13,6 @@
 
 enum { LONGEST_NAME = 63 };
 
-/* The place of `word` in "a|b|c", or -1. */
-static int place_in(const char *choices, const char *word)
-{
-    for (int place = 0;; place++) {
-        const size_t length = strcspn(choices, "|");
-        if (length == strlen(word) && strncasecmp(choices, word, length) == 0) {
-            return place;
-        }
-        if (choices[length] == '\0') {
-            return -1;
-        }
-        choices += length + 1;
-    }
-}
-
 static json_t *choice_at(const char *choices, int place)
 {
     for (; place > 0; place--) {
@@ -75,7 +60,7 @@ static Status parse_list(const Option *option, const char *text, NumberList *lis
 
 static Status parse_choice(const Option *option, const char *choices, const char *text, int *place)
 {
-    *place = place_in(choices, text);
+    *place = text_place_in(text, choices);
     return *place >= 0 ? STATUS_OK
                        : FAIL(STATUS_BAD_INPUT, "%s must be one of %s, not '%s'", option->name,
                               choices, text);
@@ -133,7 +118,7 @@ static void release(Setting *setting)
 
 void settings_add(Settings *settings, const Option *table, void *values)
 {
-    for (const Option *option = table; option->name != NULL; option++) {
+    for (const Option *option = table; option != NULL && option->name != NULL; option++) {
         settings->list =
             memory_resize(settings->list, (size_t)settings->count + 1, sizeof(Setting));
         Setting *setting = &settings->list[settings->count++];
@@ -193,7 +178,7 @@ Status settings_find(const Settings *settings, const char *name, Setting **setti
 
 bool setting_applies(const Setting *setting, const char *task)
 {
-    return setting->option->tasks == NULL || place_in(setting->option->tasks, task) >= 0;
+    return setting->option->tasks == NULL || text_place_in(task, setting->option->tasks) >= 0;
 }
 
 static json_t *setting_to_json(const Setting *setting)

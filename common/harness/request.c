@@ -45,6 +45,12 @@ static const Option SPLITTING_OPTIONS[] = {
     {0},
 };
 
+static const Option PERTURBING_OPTIONS[] = {
+    {"perturb", OPTION_CHOICE, AT(perturb), "none", .choices = "none|last-bit|float",
+     .help = "change the input's last bits, or round it to FP32, to test the tolerances"},
+    {0},
+};
+
 typedef struct {
     Setting *setting;
     const char *value;
@@ -224,6 +230,10 @@ static Status apply(Request *request, const Arguments *arguments)
         from->name != NULL &&
         strcasecmp(request->hash.text, from->hash != NULL ? from->hash : stated.text) == 0;
     request->frozen = request->as_stated && from->hash != NULL && from->version > 0;
+    if (request->common.inject_fault && request->workload->corrupt == NULL) {
+        return FAIL(STATUS_BAD_INPUT, "the task %s has no corrupt step, which --inject-fault needs",
+                    request->workload->name);
+    }
     return refuse_unused(request);
 }
 
@@ -236,6 +246,9 @@ Status request_parse(Request *request, const App *app, int argc, char **argv)
     if (app->split_work != NULL) {
         settings_add(&request->settings, SPLITTING_OPTIONS, &request->common);
     }
+    if (app->perturbs_input) {
+        settings_add(&request->settings, PERTURBING_OPTIONS, &request->common);
+    }
     settings_add(&request->settings, app->options, request->app_settings);
 
     Status status = scan(request, argv + 1, &arguments);
@@ -244,6 +257,14 @@ Status request_parse(Request *request, const App *app, int argc, char **argv)
     }
     free(arguments.assignments);
     return status;
+}
+
+bool job_option_given(const Job *job, const char *name)
+{
+    Setting *setting = NULL;
+
+    return settings_find(job->options, name, &setting) == STATUS_OK &&
+           (setting->on_command_line || setting->in_case_file);
 }
 
 void request_destroy(Request *request)

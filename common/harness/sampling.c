@@ -26,11 +26,24 @@ Status job_corrupt(const Job *job, double *element)
     return device_copy_now(job->device, element, &value, sizeof value);
 }
 
+/* NVML's energy counter moves in steps of about 0.1 s, so it cannot tell a shorter region from the
+ * resets around it. The power is then that of the whole series, if the regions nearly fill it. */
+static const double SHORTEST_METERED_SECONDS = 0.25;
+static const double LEAST_TIMED_SHARE = 0.75;
+
+/* Asking a card for its clocks takes long enough to let it idle between short repetitions. */
+static const double SECONDS_BETWEEN_READINGS = 0.1;
+
+/* One repetition. With a meter, it also measures the energy of the timed region. */
 static Status repeat_once(Job *job, const Workload *workload, Status (*run)(Job *, double *),
-                          bool timed, double *seconds, double *work)
+                          bool timed, EnergyMeter *meter, double *seconds, double *work)
 {
-    TRY(workload->reset(job));
+    TRY(workload->reset != NULL ? workload->reset(job) : STATUS_OK);
     TRY(device_wait(job->device));
+    if (meter != NULL) {
+        team_barrier(job->team);
+        energy_resume(meter, wall_seconds());
+    }
     team_barrier(job->team);
     if (timed) {
         phases_start_sample(job->phases);
@@ -43,10 +56,20 @@ static Status repeat_once(Job *job, const Workload *workload, Status (*run)(Job 
     TRY(device_wait(job->device));
     *seconds = wall_seconds() - start;
 
+    if (meter != NULL) {
+        team_barrier(job->team);
+        energy_poll(meter, wall_seconds());
+    }
     if (timed) {
         phases_stop_sample(job->phases);
     }
     return STATUS_OK;
+}
+
+static Status take_checksum(Job *job, const Workload *workload, double *sum)
+{
+    *sum = NAN;
+    return workload->checksum != NULL ? workload->checksum(job, sum) : STATUS_OK;
 }
 
 /* The work over the median time of the slowest rank. */
@@ -69,8 +92,8 @@ static Status time_baseline(Samples *samples, Job *job, const Workload *workload
 
     progress_stage(&job->progress, "timing the bare library");
     for (int k = -(int)larger(job->common->warmup, 1); k < job->common->repeat; k++) {
-        TRY(repeat_once(job, workload, workload->baseline, false, &samples->seconds[larger(k, 0)],
-                        &work));
+        TRY(repeat_once(job, workload, workload->baseline, false, NULL,
+                        &samples->seconds[larger(k, 0)], &work));
     }
     report_value(&job->report, "baseline_rate", rate_of(job, samples->seconds, work));
     report_unit(&job->report, "baseline_rate", workload->unit);
@@ -88,10 +111,8 @@ static void watch_gpu(GpuReading *worst, const Monitor *monitor, bool first)
     worst->throttle_bits = throttle_bits;
 }
 
-static Status repeat_all(Samples *samples, Job *job, const Workload *workload,
-                         Monitor *const *monitors)
+static EnergyMeter meter_for(const Job *job, Monitor *const *monitors)
 {
-    const int repeat = (int)job->common->repeat;
     EnergyMeter meter = {.rapl_folder = job->team->node_rank == 0 ? RAPL_FOLDER : NULL};
 
     for (int side = 0; side <= job->machine->helpers; side++) {
@@ -100,25 +121,54 @@ static Status repeat_all(Samples *samples, Job *job, const Workload *workload,
             meter.gpu[meter.gpus++] = monitors[side];
         }
     }
+    return meter;
+}
+
+static Status repeat_timed(Samples *samples, Job *job, const Workload *workload,
+                           Monitor *const *monitors)
+{
+    const int repeat = (int)job->common->repeat;
+    EnergyMeter regions = meter_for(job, monitors);
+    EnergyMeter series = regions;
+    bool long_regions = true;
+    double timed_seconds = 0;
+
+    energy_resume(&series, wall_seconds());
+    for (int k = 0; k < repeat; k++) {
+        progress_stage(&job->progress, "repetition %d of %d", k + 1, repeat);
+        TRY(repeat_once(job, workload, workload->run, true, long_regions ? &regions : NULL,
+                        &samples->seconds[k], &samples->work));
+        samples->traffic = *job->team->traffic;
+        if (k == 0 || k == repeat - 1 || wall_seconds() - series.time > SECONDS_BETWEEN_READINGS) {
+            for (int side = 0; side <= job->machine->helpers; side++) {
+                watch_gpu(&samples->gpu[side], monitors[side], k == 0);
+            }
+            energy_poll(&series, wall_seconds());
+        }
+        const double slowest = team_largest(job->team, samples->seconds[k]);
+        timed_seconds += slowest;
+        long_regions = long_regions && slowest >= SHORTEST_METERED_SECONDS;
+        TRY(take_checksum(job, workload, &samples->checksums[k]));
+    }
+    samples->energy =
+        long_regions || team_all(job->team, timed_seconds >= LEAST_TIMED_SHARE * series.seconds)
+            ? energy_of(long_regions ? &regions : &series, job->team, timed_seconds / repeat)
+            : json_null();
+    return STATUS_OK;
+}
+
+static Status repeat_all(Samples *samples, Job *job, const Workload *workload,
+                         Monitor *const *monitors)
+{
     if (workload->baseline != NULL) {
         TRY(time_baseline(samples, job, workload));
     }
     for (int k = 0; k < job->common->warmup; k++) {
         progress_stage(&job->progress, "warm-up %d of %d", k + 1, (int)job->common->warmup);
-        TRY(repeat_once(job, workload, workload->run, false, &samples->seconds[0], &samples->work));
+        TRY(repeat_once(job, workload, workload->run, false, NULL, &samples->seconds[0],
+                        &samples->work));
     }
-    energy_start(&meter, wall_seconds());
-    for (int k = 0; k < repeat; k++) {
-        progress_stage(&job->progress, "repetition %d of %d", k + 1, repeat);
-        TRY(repeat_once(job, workload, workload->run, true, &samples->seconds[k], &samples->work));
-        samples->traffic = *job->team->traffic;
-        for (int side = 0; side <= job->machine->helpers; side++) {
-            watch_gpu(&samples->gpu[side], monitors[side], k == 0);
-        }
-        energy_poll(&meter, wall_seconds());
-        TRY(workload->checksum(job, &samples->checksums[k]));
-    }
-    samples->energy = energy_stop(&meter, wall_seconds(), job->team, repeat);
+    TRY(repeat_timed(samples, job, workload, monitors));
     if (workload->baseline != NULL) {
         report_value(&job->report, "baseline_ratio",
                      rate_of(job, samples->seconds, samples->work) /
@@ -150,6 +200,13 @@ static Status check_repetitions(const Samples *samples, Job *job, const Workload
                    .reason = "each repetition's checksum against that of the verified output"};
     double verified = NAN;
 
+    if (workload->checksum == NULL) {
+        if (job->common->repeat > 1) {
+            report_note(&job->report, "this task has no checksum, so only its last repetition is "
+                                      "verified");
+        }
+        return STATUS_OK;
+    }
     TRY(workload->checksum(job, &verified));
     for (int k = 0; k < job->common->repeat; k++) {
         check_compare(&check, samples->checksums[k], verified,
@@ -197,4 +254,5 @@ void samples_destroy(Samples *samples)
     free(samples->seconds);
     free(samples->checksums);
     json_decref(samples->energy);
+    *samples = (Samples){0};
 }

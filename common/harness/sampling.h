@@ -8,7 +8,8 @@ typedef struct {
     double *seconds; /* this rank's, for each timed repetition */
     double *checksums;
     double work;
-    Traffic traffic; /* of the last repetition */
+    Traffic traffic;     /* of the last repetition */
+    size_t device_bytes; /* the most that the run has held */
     json_t *energy;
     GpuReading gpu[MOST_SIDES]; /* the lowest clock, and every reason for throttling */
 } Samples;

@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/memory.h"
+#include "harness/summary.h"
 #include "input/lines.h"
 
 #include <math.h>
@@ -65,22 +66,58 @@ Status sides_wish(Request *request, const Team *team, MachineWish *wish)
     return STATUS_OK;
 }
 
-Status sides_obtain_limits(Job *job)
+static void sum_limits(Job *job)
 {
-    const Machine *machine = job->machine;
-    const char *cache = job->common->limits_cache;
-
-    TRY(limits_obtain(machine, cache, &job->progress, &job->limits));
-    for (int k = 0; k < machine->helpers; k++) {
-        Limits more = {0};
-        if (!machine->helper[k].repeats_a_card) {
-            TRY(limits_obtain(&machine->helper[k], cache, &job->progress, &more));
-        }
+    job->limits = job->side_limits[HOME];
+    for (int side = HOME + 1; side <= job->machine->helpers; side++) {
         for (int limit = 0; limit < LIMIT_COUNT; limit++) {
-            job->limits.rate[limit] += more.rate[limit];
+            job->limits.rate[limit] += job->side_limits[side].rate[limit];
         }
     }
+}
+
+Status sides_obtain_limits(Job *job)
+{
+    for (int side = 0; side <= job->machine->helpers; side++) {
+        const Machine *each = machine_side(job->machine, side);
+        if (!each->repeats_a_card) {
+            TRY(limits_obtain(each, job->common->limits_cache, &job->progress,
+                              &job->side_limits[side]));
+        }
+    }
+    sum_limits(job);
     return STATUS_OK;
+}
+
+/* A phase can truly beat a probe, as some shapes beat a square DGEMM. So the excess that is left
+ * after measuring again is stored, and only one that is well above it leads to another try. */
+void sides_review_limits(Job *job)
+{
+    const double noise = 1.1;
+    const double share = summary_highest_compute_share(job);
+    const double explained = fmax(1, noise * team_largest(job->team, job->limits.excess));
+
+    if (!(share > explained)) {
+        return;
+    }
+    for (int side = 0; side <= job->machine->helpers; side++) {
+        const Machine *each = machine_side(job->machine, side);
+        if (!each->repeats_a_card) {
+            limits_measure_again(each, &job->progress, &job->side_limits[side]);
+        }
+    }
+    sum_limits(job);
+    const double left = summary_highest_compute_share(job);
+    job->side_limits[HOME].excess = left > 1 ? left : 0;
+    for (int side = 0; side <= job->machine->helpers; side++) {
+        const Machine *each = machine_side(job->machine, side);
+        if (!each->repeats_a_card) {
+            (void)limits_store(each, job->common->limits_cache, &job->side_limits[side]);
+        }
+    }
+    report_note(&job->report,
+                "this run reached %.0f%% of a compute limit, so the limits were measured again",
+                100 * share);
 }
 
 static json_t *name_of(const Machine *side)

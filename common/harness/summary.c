@@ -7,6 +7,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 json_t *summary_of_rank(const Job *job, const Samples *samples)
 {
@@ -19,8 +20,7 @@ json_t *summary_of_rank(const Job *job, const Samples *samples)
                                     {"bytes", json_integer(samples->traffic.bytes)},
                                     {"sums", json_integer(samples->traffic.sums)},
                                     {"summed_bytes", json_integer(samples->traffic.summed_bytes)}));
-    json_object_set_new(system, "device_bytes",
-                        json_integer((json_int_t)device_peak_bytes(job->device)));
+    json_object_set_new(system, "device_bytes", json_integer((json_int_t)samples->device_bytes));
     return JSON_OBJECT({"seconds", json_numbers(samples->seconds, repeat)},
                        {"checksum", json_numbers(samples->checksums, repeat)},
                        {"phases", phases_to_json(job->phases)}, {"system", system});
@@ -140,6 +140,28 @@ static json_t *describe_phases(const json_t *phases_by_rank, const Limits *limit
     }
     json_decref(names);
     return phases;
+}
+
+double summary_highest_compute_share(const Job *job)
+{
+    json_t *ranks = team_gather(job->team, JSON_OBJECT({"phases", phases_to_json(job->phases)},
+                                                       {"limits", limits_to_json(&job->limits)}));
+    json_t *phases_by_rank = each_member(ranks, "phases");
+    const Limits limits = total_limits(ranks, job->limits.date);
+    json_t *phases = describe_phases(phases_by_rank, &limits);
+    double highest = 0;
+    size_t index = 0;
+    const json_t *phase = NULL;
+
+    json_array_foreach (phases, index, phase) {
+        if (strcmp(json_text_at(phase, "unit"), "flop/s") == 0) {
+            highest = fmax(highest, json_number_at(phase, "fraction"));
+        }
+    }
+    json_decref(phases);
+    json_decref(phases_by_rank);
+    json_decref(ranks);
+    return team_largest(job->team, highest);
 }
 
 static json_t *figure_of_merit(const Workload *workload, double work, Estimate seconds,

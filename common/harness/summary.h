@@ -10,3 +10,6 @@ json_t *summary_of_run(const Job *job, const Request *request, const Plan *plan,
                        const Samples *samples, json_t *ranks);
 
 json_t *summary_of_dry_run(const Job *job, const Request *request, const Plan *plan);
+
+/* The highest `fraction` of any phase that is judged against a compute limit. Collective. */
+double summary_highest_compute_share(const Job *job);

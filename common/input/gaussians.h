@@ -20,7 +20,8 @@ typedef struct {
 typedef struct {
     const char *noun;     /* "well" */
     const char *strength; /* the first column's name */
-    const char *headings; /* and all that it may be headed by, each between spaces */
+    const char *headings; /* all that it may be headed by, that name first */
+    const char *units;    /* and those that its heading may name */
     bool fractional;      /* centres are in fractions of the cell, and not in bohr */
 } GaussianKind;
 

@@ -1,6 +1,7 @@
 #include "input/lines.h"
 
 #include "base/units.h"
+#include "input/opened.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -24,6 +25,7 @@ Status input_open(const char *path, double most_bytes, FILE **file, int64_t *byt
         return FAIL(STATUS_BAD_INPUT, "%s has %s, and the limit for such a file is %s", path,
                     units_si((double)about.st_size, "B").text, units_si(most_bytes, "B").text);
     }
+    input_remember(path);
     *bytes = about.st_size;
     *file = fopen(path, "rb");
     return *file != NULL ? STATUS_OK
@@ -139,4 +141,21 @@ bool text_ends_with(const char *text, const char *ending)
 {
     const size_t length = strlen(text);
     return length >= strlen(ending) && strcasecmp(text + length - strlen(ending), ending) == 0;
+}
+
+int text_place_of_start(const char *text, size_t length, const char *list)
+{
+    for (int place = 0; *list != '\0'; place++) {
+        const size_t entry = strcspn(list, " |");
+        if (entry == length && strncasecmp(list, text, length) == 0) {
+            return place;
+        }
+        list += entry + (list[entry] != '\0');
+    }
+    return -1;
+}
+
+int text_place_in(const char *word, const char *list)
+{
+    return text_place_of_start(word, strlen(word), list);
 }

@@ -42,3 +42,14 @@ bool text_to_number(const char *text, double *value);
 
 /* In any letter case. */
 bool text_ends_with(const char *text, const char *ending);
+
+/* The place of a word, in any letter case, in a list such as "a b c" or "a|b|c"; or -1. */
+int text_place_in(const char *word, const char *list);
+
+/* The same for the first `length` characters of a text. */
+int text_place_of_start(const char *text, size_t length, const char *list);
+
+static inline const char *text_or(const char *text, const char *otherwise)
+{
+    return text != NULL ? text : otherwise;
+}

@@ -6,7 +6,10 @@
 enum { MOST_FIELDS = 64 };
 
 typedef struct {
-    bool comment; /* it began with #, % or ! */
+    bool comment;          /* it began with #, % or ! */
+    bool by_spaces;        /* and not by commas or semicolons */
+    bool began_empty;      /* a first field has been dropped */
+    bool began_with_label; /* the first field alone is quoted, as R writes the name of a row */
     int count;
     int numbers; /* how many of the fields are */
     char *text[MOST_FIELDS];

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SAMPLES = 3, MIB = 1 << 20 };
+enum { SAMPLES = 3, MIB = 1 << 20, LEAST_COPY_MIB = 256 };
 
 static double smallest_of_all(const Team *team, double value)
 {
@@ -24,7 +24,7 @@ ProbeSizes limits_standard_sizes(const Machine *machine)
     /* Twice the cache in each array, so that next to nothing is read from it. */
     const double cache_mib = -smallest_of_all(team, -machine->placement.cache_bytes) / MIB;
     ProbeSizes sizes = {
-        .copy_mib = gpu ? 1024 : (int64_t)fmax(256, 2 * cache_mib),
+        .copy_mib = gpu ? 1024 : (int64_t)fmax(LEAST_COPY_MIB, 2 * cache_mib),
         .copy_passes = gpu ? 20 : 4,
         .fma_gflop = gpu ? 500 : 8,
         .dgemm_order = gpu ? 8192 : 2048,
@@ -93,6 +93,7 @@ static bool load(const Machine *machine, const char *cache, Limits *limits)
         whole = whole && limits->rate[limit] > 0;
     }
     snprintf(limits->date.text, sizeof limits->date.text, "%.20s", json_text_at(entry, "date"));
+    limits->excess = fmax(json_number_at(entry, "excess"), 0);
     json_decref(entry);
     json_decref(key);
     free(path);
@@ -105,6 +106,7 @@ Status limits_store(const Machine *machine, const char *cache, const Limits *lim
     char *path = cache_path(cache, "limits", key);
     json_t *entry = limits_to_json(limits);
 
+    json_object_set_new(entry, "excess", json_number_or_null(limits->excess));
     json_object_set_new(entry, "for", key);
     const Status status = cache_store(path, entry);
     json_decref(entry);
@@ -165,12 +167,9 @@ static Status measure(Probe *probe, double *rate)
     return team_agree(team, verify(probe));
 }
 
-Status limits_obtain(const Machine *machine, const char *cache, Progress *progress, Limits *limits)
+static Status measure_all(const Machine *machine, ProbeSizes sizes, Progress *progress,
+                          Limits *limits)
 {
-    if (team_all(machine->team, load(machine, cache, limits))) {
-        return STATUS_OK;
-    }
-    const ProbeSizes sizes = limits_standard_sizes(machine);
     for (int limit = 0; limit < LIMIT_COUNT; limit++) {
         Probe probe = {.kind = limit_probes[limit],
                        .machine = machine,
@@ -182,7 +181,35 @@ Status limits_obtain(const Machine *machine, const char *cache, Progress *progre
         TRY(status);
     }
     limits->date = units_now(ISO_8601);
-    /* A home folder that cannot be written only means measuring again next time. */
-    (void)limits_store(machine, cache, limits);
+    limits->excess = 0;
     return STATUS_OK;
+}
+
+Status limits_obtain(const Machine *machine, const char *cache, Progress *progress, Limits *limits)
+{
+    if (!team_all(machine->team, load(machine, cache, limits))) {
+        TRY(measure_all(machine, limits_standard_sizes(machine), progress, limits));
+        /* A home folder that cannot be written only means measuring again next time. */
+        (void)limits_store(machine, cache, limits);
+    }
+    return STATUS_OK;
+}
+
+void limits_measure_again(const Machine *machine, Progress *progress, Limits *limits)
+{
+    Machine now = *machine;
+    Limits fresh;
+
+    if (machine->backend == BACKEND_GPU) {
+        now.gpu = gpu_survey(machine->gpu.index);
+    }
+    /* Arrays that have shrunk to fit beside the run would measure the cache. */
+    const ProbeSizes sizes = limits_standard_sizes(&now);
+    if (sizes.copy_mib >= LEAST_COPY_MIB &&
+        measure_all(&now, sizes, progress, &fresh) == STATUS_OK) {
+        for (int limit = 0; limit < LIMIT_COUNT; limit++) {
+            limits->rate[limit] = fmax(limits->rate[limit], fresh.rate[limit]);
+        }
+        limits->date = fresh.date;
+    }
 }

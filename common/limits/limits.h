@@ -9,6 +9,8 @@
 typedef struct {
     double rate[LIMIT_COUNT];
     Label date;
+    double
+        excess; /* the share of a compute limit that a run still had after it was measured again */
 } Limits;
 
 /* Sizes at which the probes reach the limits of this machine, and still fit in it. Collective. */
@@ -20,6 +22,10 @@ const ProbeKernels *limits_tuned_kernels(Backend backend);
 /* From the cache, or measured now by all ranks at once and stored there. `cache` is a folder, or
  * NULL for the user's own. Collective. */
 Status limits_obtain(const Machine *machine, const char *cache, Progress *progress, Limits *limits);
+
+/* Measures them again, beside what a run holds, and keeps the higher of each. If that fails, they
+ * stay as they are. Collective. */
+void limits_measure_again(const Machine *machine, Progress *progress, Limits *limits);
 
 /* Replaces this rank's entry in the cache. */
 Status limits_store(const Machine *machine, const char *cache, const Limits *limits);

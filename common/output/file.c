@@ -1,6 +1,7 @@
 #include "output/file.h"
 
 #include "base/memory.h"
+#include "input/opened.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,6 +10,19 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+/* The paths that output_check() has accepted. */
+static char **accepted;
+static size_t accepted_count;
+
+static Status refuse_input(const char *path)
+{
+    return input_was_opened(path) ? FAIL(STATUS_BAD_INPUT,
+                                         "%s is an input of this run, and no output may replace "
+                                         "it; choose another name",
+                                         path)
+                                  : STATUS_OK;
+}
 
 static Status refuse_existing(const char *path)
 {
@@ -22,6 +36,7 @@ static Status check_target(const char *path, bool overwrite)
     if (stat(path, &about) == 0 && !S_ISREG(about.st_mode)) {
         return FAIL(STATUS_BAD_INPUT, "%s is a folder, pipe or device; name a file to write", path);
     }
+    TRY(refuse_input(path));
     return !overwrite && lstat(path, &about) == 0 ? refuse_existing(path) : STATUS_OK;
 }
 
@@ -124,6 +139,18 @@ Status output_check(const Team *team, const char *path, bool overwrite)
         OutputFile file;
         status = output_begin(&file, path, overwrite);
         output_discard(&file);
+        accepted = memory_resize(accepted, accepted_count + 1, sizeof *accepted);
+        accepted[accepted_count++] = memory_printf("%s", path);
+    }
+    return team_agree(team, status);
+}
+
+Status output_check_against_inputs(const Team *team)
+{
+    Status status = STATUS_OK;
+
+    for (size_t k = 0; k < accepted_count && status == STATUS_OK; k++) {
+        status = refuse_input(accepted[k]);
     }
     return team_agree(team, status);
 }

@@ -1,4 +1,5 @@
-/* An output file appears whole or not at all, and replaces nothing unless told to. */
+/* An output file appears whole or not at all, and replaces nothing unless told to. It never
+ * replaces an input. */
 #pragma once
 
 #include "parallel/team.h"
@@ -25,6 +26,10 @@ Status output_finish_together(const Team *team, OutputFile *file, Status status)
 
 /* Whether the file could be written, to be asked before any work. Collective. */
 Status output_check(const Team *team, const char *path, bool overwrite);
+
+/* Once the inputs have been opened: refuses any path given to output_check() that is one of them.
+ * Collective. */
+Status output_check_against_inputs(const Team *team);
 
 /* Whether two paths, which need not exist yet, name the same file. */
 bool output_same_path(const char *first, const char *second);

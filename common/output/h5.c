@@ -1,7 +1,9 @@
 #include "output/h5.h"
 
 #include "base/platform.h"
+#include "input/opened.h"
 
+#include <limits.h>
 enum { METADATA_BYTES = 64 * 1024 };
 
 void h5_start(void)
@@ -229,4 +231,15 @@ hid_t h5_complex_type(void)
     H5Tinsert(type, "r", 0, H5T_NATIVE_DOUBLE);
     H5Tinsert(type, "i", sizeof(double), H5T_NATIVE_DOUBLE);
     return type;
+}
+
+hid_t h5_open_input_dataset(hid_t group, const char *name)
+{
+    const hid_t dataset = H5Dopen2(group, name, H5P_DEFAULT);
+    char path[PATH_MAX];
+
+    if (dataset >= 0 && H5Fget_name(dataset, path, sizeof path) > 0) {
+        input_remember(path);
+    }
+    return dataset;
 }

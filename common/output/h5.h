@@ -53,3 +53,7 @@ void h5_fill_array(H5File *file, const char *path, hid_t type, const H5Block *bl
 
 /* Two doubles, as h5py names them. To be closed. */
 hid_t h5_complex_type(void);
+
+/* H5Dopen2() for a dataset of an input. It may be a link into a further file, which is then an
+ * input too. */
+hid_t h5_open_input_dataset(hid_t group, const char *name);

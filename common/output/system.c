@@ -67,7 +67,7 @@ static json_t *source_of(const char *app)
 
 json_t *system_describe(const Machine *machine, const char *app)
 {
-    const char *gpu_math = "IEEE with fused multiply-add; cuBLAS in its default mode";
+    const char *gpu_math = "IEEE with fused multiply-add; no emulation of FP64 in cuBLAS";
 
     return JSON_OBJECT(
         {"version", json_string(ASSAY_VERSION)}, {"revision", json_string(assay_revision)},

@@ -190,7 +190,7 @@ static void print_checks(const json_t *checks, bool several_ranks)
         }
         printf(several_ranks ? "FAILED on rank %g\n" : "FAILED\n", json_number_at(check, "rank"));
         if (json_is_string(json_object_get(check, "where"))) {
-            printf("      worst at %s\n", json_text_at(check, "where"));
+            printf("      worst: %s\n", json_text_at(check, "where"));
         }
         printf("      (%s)\n", json_text_at(check, "reason"));
     }

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "build_info.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 
 #if defined(OPEN_MPI) && OPEN_MPI
@@ -11,8 +12,10 @@
 
 struct Channel {
     Exchange exchange;
-    char *staging;     /* NULL when direct */
-    DeviceEvent *used; /* the device has finished with the data */
+    size_t capacity_bytes;
+    Buffer pinned, plain; /* where a message can be staged: on the host, and on the device */
+    char *staging;        /* one of those two; NULL if MPI takes this message where it is */
+    DeviceEvent *used;    /* the device has finished with the data */
     DeviceEvent *copied;
     MPI_Request *requests;
     int request_count;
@@ -24,13 +27,20 @@ struct Channel {
 
 bool exchange_mpi_takes_gpu_memory(void)
 {
-    /* Open MPI has the query even where the answer is no; MPICH has had it since 4.0. */
-#if ASSAY_HIP && defined(OMPI_HAVE_MPI_EXT_ROCM)
+#if defined(MPIX_GPU_SUPPORT_CUDA)
+    /* This one query of MPICH is safe in every release that has it, and in Cray's. */
+    int supported = 0;
+    return MPIX_GPU_query_support(ASSAY_HIP ? MPIX_GPU_SUPPORT_HIP : MPIX_GPU_SUPPORT_CUDA,
+                                  &supported) == MPI_SUCCESS &&
+           supported == 1;
+#elif ASSAY_HIP && defined(OMPI_HAVE_MPI_EXT_ROCM)
     return MPIX_Query_rocm_support() == 1;
-#elif ASSAY_HIP && defined(MPIX_GPU_SUPPORT_HIP)
-    return MPIX_Query_hip_support() == 1;
-#elif !ASSAY_HIP && (defined(OMPI_HAVE_MPI_EXT_CUDA) || defined(MPIX_GPU_SUPPORT_CUDA))
-    return MPIX_Query_cuda_support() == 1;
+#elif !ASSAY_HIP && defined(OMPI_HAVE_MPI_EXT_CUDA)
+    /* Open MPI 4's query tells only how it was built. This variable has the run-time setting. */
+    void *program = dlopen(NULL, RTLD_LAZY);
+    const bool *enabled = OMPI_MAJOR_VERSION < 5 ? dlsym(program, "opal_cuda_support") : NULL;
+    dlclose(program);
+    return MPIX_Query_cuda_support() == 1 && (enabled == NULL || *enabled);
 #else
     return false;
 #endif
@@ -38,8 +48,27 @@ bool exchange_mpi_takes_gpu_memory(void)
 
 Exchange exchange_make(const Team *team, Device *device, bool allow_direct)
 {
-    const bool possible = device_backend(device) == BACKEND_CPU || exchange_mpi_takes_gpu_memory();
-    return (Exchange){team, device, allow_direct && possible, LONGEST_MESSAGE};
+    const bool on_cpu = device_backend(device) == BACKEND_CPU;
+    const bool direct = allow_direct && (on_cpu || exchange_mpi_takes_gpu_memory());
+
+    return (Exchange){
+        .team = team,
+        .device = device,
+        .direct = direct,
+        /* Open MPI reduces ROCm memory as if it were the host's. */
+        .direct_sums = direct && (on_cpu || !ASSAY_HIP),
+        /* MPI shares device memory by IPC handles, which a GPU's pool does not have. */
+        .direct_pool = direct && on_cpu,
+        .piece_bytes = LONGEST_MESSAGE,
+    };
+}
+
+static char *staging_in(Channel *channel, MemoryKind kind)
+{
+    Buffer *buffer = kind == MEMORY_PINNED ? &channel->pinned : &channel->plain;
+
+    buffer_fit(channel->exchange.device, kind, buffer, 1, channel->capacity_bytes);
+    return buffer->data;
 }
 
 Channel *channel_create(const Exchange *exchange, size_t capacity_bytes)
@@ -47,10 +76,11 @@ Channel *channel_create(const Exchange *exchange, size_t capacity_bytes)
     Channel *channel = memory_small(1, sizeof *channel);
 
     channel->exchange = *exchange;
+    channel->capacity_bytes = capacity_bytes;
     channel->used = device_event_create(exchange->device, false);
     channel->copied = device_event_create(exchange->device, false);
     if (!exchange->direct) {
-        channel->staging = device_allocate(exchange->device, MEMORY_PINNED, capacity_bytes);
+        staging_in(channel, MEMORY_PINNED); /* Pinning is slow, so it is done before the timing. */
     }
     return channel;
 }
@@ -58,7 +88,8 @@ Channel *channel_create(const Exchange *exchange, size_t capacity_bytes)
 void channel_destroy(Channel *channel)
 {
     if (channel != NULL) {
-        device_free(channel->exchange.device, channel->staging);
+        device_free(channel->exchange.device, channel->pinned.data);
+        device_free(channel->exchange.device, channel->plain.data);
         device_event_destroy(channel->exchange.device, channel->used);
         device_event_destroy(channel->exchange.device, channel->copied);
         free(channel->requests);
@@ -68,6 +99,12 @@ void channel_destroy(Channel *channel)
 
 static void attach(Channel *channel, void *data, size_t bytes)
 {
+    const Exchange *exchange = &channel->exchange;
+
+    channel->staging = !exchange->direct ? staging_in(channel, MEMORY_PINNED)
+                       : !exchange->direct_pool && device_is_pooled(exchange->device, data)
+                           ? staging_in(channel, MEMORY_DEVICE)
+                           : NULL;
     channel->data = data;
     channel->bytes = (int64_t)bytes;
     device_event_record(channel->exchange.device, channel->used, STREAM_COMPUTE);
@@ -85,12 +122,12 @@ static void stage(Channel *channel, void *to, const void *from)
 Status channel_wait(Channel *channel)
 {
     return device_event_wait(channel->exchange.device,
-                             channel->exchange.direct ? channel->used : channel->copied);
+                             channel->staging == NULL ? channel->used : channel->copied);
 }
 
 static void deliver(Channel *channel)
 {
-    if (!channel->exchange.direct) {
+    if (channel->staging != NULL) {
         stage(channel, channel->data, channel->staging);
         device_stream_wait(channel->exchange.device, STREAM_COMPUTE, channel->copied);
     }
@@ -98,7 +135,7 @@ static void deliver(Channel *channel)
 
 static char *piece_start(const Channel *channel, int64_t offset)
 {
-    return (channel->exchange.direct ? channel->data : channel->staging) + offset;
+    return (channel->staging == NULL ? channel->data : channel->staging) + offset;
 }
 
 static int piece_length(const Channel *channel, int64_t offset, int64_t end)
@@ -109,7 +146,7 @@ static int piece_length(const Channel *channel, int64_t offset, int64_t end)
 void channel_load(Channel *channel, void *data, size_t bytes)
 {
     attach(channel, data, bytes);
-    if (!channel->exchange.direct) {
+    if (channel->staging != NULL) {
         stage(channel, channel->staging, data);
     }
 }
@@ -117,6 +154,10 @@ void channel_load(Channel *channel, void *data, size_t bytes)
 /* Blocking, because Open MPI's non-blocking reductions cannot take GPU pointers. */
 Status channel_sum(Channel *channel)
 {
+    if (channel->exchange.direct && !channel->exchange.direct_sums) {
+        channel->staging = staging_in(channel, MEMORY_PINNED);
+        stage(channel, channel->staging, channel->data);
+    }
     TRY(channel_wait(channel));
     team_count_sum(channel->exchange.team, channel->bytes);
     for (int64_t at = 0; at < channel->bytes; at += channel->exchange.piece_bytes) {

@@ -17,6 +17,8 @@ typedef struct {
     const Team *team;
     Device *device;
     bool direct;         /* MPI is handed the device's own pointers */
+    bool direct_sums;    /* and so are its reductions */
+    bool direct_pool;    /* even pointers into pooled memory */
     int64_t piece_bytes; /* longer messages are split; a multiple of 8 */
 } Exchange;
 
@@ -25,7 +27,7 @@ typedef struct Channel Channel;
 /* Whether the MPI library, asked at run time, says that it takes GPU pointers. */
 bool exchange_mpi_takes_gpu_memory(void);
 
-/* Direct where that is possible and `allow_direct`. */
+/* Direct where that is possible and `allow_direct`. Without that, MPI is not asked. */
 Exchange exchange_make(const Team *team, Device *device, bool allow_direct);
 
 /* Sending waits for the work that fills the message. So a GPU is first given its next work, while a

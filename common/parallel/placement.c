@@ -1,8 +1,8 @@
 #include "parallel/placement.h"
 
+#include "base/cgroup.h"
 #include "base/inline.h"
 #include "base/memory.h"
-#include "base/platform.h"
 #include "parallel/nearness.h"
 
 #include <math.h>
@@ -61,7 +61,7 @@ static void count_cores(const Team *team, hwloc_topology_t topology, hwloc_const
         placement->core_share += mine[number] ? 1.0 / users[number] : 0;
         used += users[number] > 0;
     }
-    const double quota = ceil(platform_core_quota());
+    const double quota = ceil(cgroup_core_quota(""));
     placement->node_cores = (int)fmin((double)larger(cores, used), quota);
     placement->core_share = fmin(placement->core_share, quota / team->node_size);
     free(mine);

@@ -2,27 +2,20 @@
 
 #include "base/inline.h"
 #include "base/memory.h"
+#include "parallel/launch.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* The user's own setting wins. Other MPI libraries ignore these. */
-static void set_open_mpi_defaults(void)
-{
-    /* Before 4.1.7, parallel HDF5 writes can be corrupted without range locks (ompi#12718). */
-    setenv("OMPI_MCA_fs_ufs_lock_algorithm", "3", 0);
-    /* Started without mpirun, one rank needs no daemon, and so no ssh. */
-    setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
-}
-
 Team team_start(int *argc, char ***argv)
 {
     Team team = {.all = MPI_COMM_WORLD, .traffic = memory_small(1, sizeof(Traffic))};
+    const Launch launch = launch_detect();
     int threading = 0;
     int length = 0;
 
-    set_open_mpi_defaults();
+    launch_configure_open_mpi(&launch);
     MPI_Init_thread(argc, argv, MPI_THREAD_FUNNELED, &threading);
     MPI_Comm_rank(team.all, &team.rank);
     MPI_Comm_size(team.all, &team.size);
@@ -151,6 +144,18 @@ void team_broadcast_text(const Team *team, char **text)
         *text = size > 0 ? memory_small(size, 1) : NULL;
     }
     team_broadcast(team, *text, size);
+}
+
+void team_broadcast_json(const Team *team, json_t **value)
+{
+    char *text = team->rank == 0 ? json_dumps(*value, JSON_COMPACT) : NULL;
+
+    team_broadcast_text(team, &text);
+    if (team->rank != 0) {
+        json_decref(*value);
+        *value = json_loads(text, 0, NULL);
+    }
+    free(text);
 }
 
 json_t *team_gather(const Team *team, json_t *mine)

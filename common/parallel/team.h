@@ -61,6 +61,7 @@ void team_sum_each(const Team *team, double *values, int64_t count);
 /* From rank 0. */
 void team_broadcast(const Team *team, void *data, size_t bytes);
 void team_broadcast_text(const Team *team, char **text);
+void team_broadcast_json(const Team *team, json_t **value);
 
 /* On rank 0, an array of every rank's value; NULL elsewhere. Takes over `mine`. */
 json_t *team_gather(const Team *team, json_t *mine);

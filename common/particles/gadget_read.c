@@ -55,7 +55,7 @@ static bool names_units(hid_t file)
 static int64_t count_rows(hid_t group, const char *name, int columns)
 {
     hsize_t extent[H5S_MAX_RANK] = {0, 1};
-    const hid_t dataset = H5Dopen2(group, name, H5P_DEFAULT);
+    const hid_t dataset = h5_open_input_dataset(group, name);
     const hid_t space = H5Dget_space(dataset);
     const int rank = H5Sget_simple_extent_dims(space, extent, NULL);
 
@@ -78,7 +78,7 @@ static Status read_member(const Snapshot *snapshot, hid_t group, const char *nam
     if (rows == NULL) {
         return STATUS_CANNOT_RUN;
     }
-    const hid_t dataset = H5Dopen2(group, name, H5P_DEFAULT);
+    const hid_t dataset = h5_open_input_dataset(group, name);
     const bool read = H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, rows) >= 0;
     H5Dclose(dataset);
 

@@ -3,7 +3,9 @@
 #include "base/memory.h"
 #include "base/platform.h"
 #include "base/units.h"
+#include "base/vector.h"
 #include "input/lines.h"
+#include "timing/statistics.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -73,7 +75,7 @@ static Status read_any_format(Particles *particles, const char *path, bool *phys
     } else if (fread(header, sizeof header, 1, file) == 1 && tipsy_recognises(header)) {
         status = tipsy_read(particles, path, file, bytes);
     } else {
-        status = table_read(particles, path, physical_units);
+        status = table_read(particles, path);
     }
     fclose(file);
     return status == STATUS_OK ? validate(particles, path) : status;
@@ -141,6 +143,27 @@ Status particles_read_shares(Particles *particles, const char *path, bool must_b
     particles->list =
         memory_resize(particles->list, (size_t)particles->count + 1, sizeof(Particle));
     return STATUS_OK;
+}
+
+double particles_dynamical_time(const Particles *particles)
+{
+    enum { SAMPLES = 1001 };
+    const int count = (int)smaller(particles->count, SAMPLES);
+    double centre[3] = {0}, mass = 0, radii[SAMPLES];
+
+    for (const Particle *p = particles->list; p < particles->list + particles->count; p++) {
+        mass += p->mass;
+        for (int c = 0; c < 3; c++) {
+            centre[c] += p->mass * p->position[c];
+        }
+    }
+    for (int k = 0; k < count; k++) {
+        const double *at = particles->list[k * particles->count / count].position;
+        radii[k] = vector_length((double[]){at[0] - centre[0] / mass, at[1] - centre[1] / mass,
+                                            at[2] - centre[2] / mass});
+    }
+    const double radius = mass > 0 ? statistics_estimate(radii, count).median : NAN;
+    return radius * sqrt(radius / mass);
 }
 
 Status particles_choose_end(const Particles *particles, const char *path, double *t_end)

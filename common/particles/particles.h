@@ -44,6 +44,10 @@ Status particles_read_shares(Particles *particles, const char *path, bool must_b
 /* With no softening, a particle cannot lie on one that has mass. */
 Status particles_refuse_coincident(const Particles *particles);
 
+/* sqrt(R^3 / M), where half of the particles lie within R of the centre of mass. Not finite, or 0,
+ * if they have no mass or no extent. */
+double particles_dynamical_time(const Particles *particles);
+
 /* Settles a t-end that may be unset, for particles from `path`. */
 Status particles_choose_end(const Particles *particles, const char *path, double *t_end);
 

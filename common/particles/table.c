@@ -1,109 +1,43 @@
 /* Text tables: "m x y z vx vy vz" as in NBODY6 and McLuster, or phi-GRAPE's data.inp. */
 #include "particles/formats.h"
 
-#include "input/row.h"
+#include "input/header.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <math.h>
 #include <string.h>
 
-enum { QUANTITIES = 7, PHI_GRAPE_PREAMBLE = 3, ABSENT = -1 };
+enum { QUANTITIES = 7, ID = QUANTITIES, PHI_GRAPE_PREAMBLE = 3 };
+
+#define UNITS "nbody nb henon code nbodyunits codeunits"
+
+static const TableKind PARTICLES = {
+    .required = QUANTITIES,
+    .count = QUANTITIES + 1,
+    .quantity = {{"m mass masses particlemass", UNITS},
+                 {"x rx posx xpos positionx x1 r1 pos1", UNITS},
+                 {"y ry posy ypos positiony x2 r2 pos2", UNITS},
+                 {"z rz posz zpos positionz x3 r3 pos3", UNITS},
+                 {"vx velx xvel velocityx xdot v1 vel1 u", UNITS},
+                 {"vy vely yvel velocityy ydot v2 vel2 v", UNITS},
+                 {"vz velz zvel velocityz zdot v3 vel3 w", UNITS},
+                 {"id index i", UNITS}},
+    .foreign_units =
+        "msun msol solar kg pc kpc mpc parsec parsecs au km kms cm metres meters si cgs",
+    .own_units = "nbody henon",
+    .advice =
+        "physical units are not converted, and G is 1 here. Multiply the masses by G in those "
+        "units (4.30091e-3 for Msun, pc and km/s), and take the units out of the header",
+};
 
 typedef struct {
     Lines lines;
+    Header header;
     Particles *particles;
     double preamble[PHI_GRAPE_PREAMBLE]; /* numbers that stand alone above the table */
     int preamble_count;
-    bool named; /* a header has named the columns */
-    bool physical_units;
-    int column[QUANTITIES];
-    int id_column;
-    int columns;
     double promised; /* particles, or NaN */
 } Table;
-
-/* ---- Above the table */
-
-/* The letters of a heading before any unit: "vx" from "V_x_[km/s]". */
-static void heading_letters(const char *heading, char *letters, size_t size)
-{
-    size_t length = 0;
-
-    for (; *heading != '\0' && strchr("[(/ ", *heading) == NULL && length + 1 < size; heading++) {
-        if (isalpha((unsigned char)*heading)) {
-            letters[length++] = (char)tolower((unsigned char)*heading);
-        }
-    }
-    letters[length] = '\0';
-}
-
-static bool is_one_of(const char *letters, const char *names)
-{
-    char padded[32];
-
-    snprintf(padded, sizeof padded, " %s ", letters);
-    return strstr(names, padded) != NULL;
-}
-
-static bool mentions_units(const char *line)
-{
-    static const char *const units[] = {"msun", "msol", "m_sun", "km/s", "km s", "[pc]", "(pc)",
-                                        "kpc",  "[kg]", "(kg)",  "m/s",  "[au]", "(au)", "parsec"};
-    char lowered[LONGEST_LINE + 1];
-    bool found = false;
-
-    snprintf(lowered, sizeof lowered, "%s", line);
-    text_lower(lowered);
-    for (int k = 0; k < COUNT_OF(units); k++) {
-        found = found || strstr(lowered, units[k]) != NULL;
-    }
-    return found;
-}
-
-/* A line that names all seven quantities, in any order, says which column is which. */
-static void read_header(Table *table, const Row *row)
-{
-    static const char *const names[QUANTITIES + 1] = {
-        " m mass masses ", " x rx posx ", " y ry posy ", " z rz posz ",
-        " vx velx ",       " vy vely ",   " vz velz ",   " id index i ",
-    };
-    int column[QUANTITIES + 1];
-    int columns = 0;
-    int found = 0;
-
-    for (int k = 0; k <= QUANTITIES; k++) {
-        column[k] = ABSENT;
-    }
-    for (int field = 0; field < row->count; field++) {
-        char letters[16];
-        if (strchr("[(", row->text[field][0]) != NULL && row->text[field][0] != '\0') {
-            continue; /* the unit of the heading before */
-        }
-        heading_letters(row->text[field], letters, sizeof letters);
-        for (int k = 0; k <= QUANTITIES; k++) {
-            if (column[k] == ABSENT && is_one_of(letters, names[k])) {
-                column[k] = columns;
-                found += k < QUANTITIES;
-            }
-        }
-        columns++;
-    }
-    if (found == QUANTITIES) {
-        memcpy(table->column, column, sizeof table->column);
-        table->id_column = column[QUANTITIES];
-        table->columns = columns;
-        table->named = true;
-    }
-}
-
-/* A title may hold a number or two; a row with a typing error is still mostly numbers. */
-static bool looks_like_data(const Row *row)
-{
-    const int numeric = row_count_numeric(row, "+-.$");
-
-    return !row->comment && row->count > 1 && (2 * numeric > row->count || numeric >= QUANTITIES);
-}
 
 static Status read_preamble(Table *table, const Row *row)
 {
@@ -111,26 +45,6 @@ static Status read_preamble(Table *table, const Row *row)
         return FAIL_AT(&table->lines, "one number, where a particle needs seven: m x y z vx vy vz");
     }
     return row_number(&table->lines, row, 0, &table->preamble[table->preamble_count++]);
-}
-
-/* ---- The table */
-
-/* Words before the names, as in "# columns: m x y z vx vy vz", are not columns. */
-static void drop_leading_words(Table *table, int columns)
-{
-    const int words = table->columns - columns;
-    bool all_lead = words > 0;
-
-    for (int k = 0; k < QUANTITIES; k++) {
-        all_lead = all_lead && table->column[k] >= words;
-    }
-    if (all_lead) {
-        for (int k = 0; k < QUANTITIES; k++) {
-            table->column[k] -= words;
-        }
-        table->id_column = table->id_column >= words ? table->id_column - words : ABSENT;
-        table->columns = columns;
-    }
 }
 
 static Status settle_layout(Table *table, const Row *first)
@@ -144,52 +58,30 @@ static Status settle_layout(Table *table, const Row *first)
     }
     table->promised = table->preamble_count > 0 ? table->preamble[phi_grape ? 1 : 0] : NAN;
     table->particles->time = phi_grape ? table->preamble[2] : 0;
-    if (table->named) {
-        drop_leading_words(table, first->count);
-        return STATUS_OK;
-    }
-    table->columns = QUANTITIES + phi_grape;
-    table->id_column = phi_grape ? 0 : ABSENT;
-    for (int k = 0; k < QUANTITIES; k++) {
-        table->column[k] = k + phi_grape;
+    TRY(header_settle(&table->header, &table->lines, first, phi_grape));
+    if (phi_grape && !table->header.present) {
+        table->header.column[ID] = 0;
     }
     return STATUS_OK;
-}
-
-static Status check_width(const Table *table, const Row *row)
-{
-    if (row->count == table->columns) {
-        return STATUS_OK;
-    }
-    if (table->named) {
-        return FAIL_AT(&table->lines, "%d columns, but the header names %d", row->count,
-                       table->columns);
-    }
-    return FAIL_AT(
-        &table->lines,
-        "%d columns, not the %d of '%sm x y z vx vy vz'; a header line can name other columns",
-        row->count, table->columns, table->id_column == ABSENT ? "" : "index ");
 }
 
 static Status read_particle(Table *table, const Row *row)
 {
     Particles *particles = table->particles;
-    double value[QUANTITIES];
+    double value[QUANTITIES] = {0};
     int64_t id = particles->count + 1;
 
     if (particles->count == 0) {
         TRY(settle_layout(table, row));
     }
-    TRY(check_width(table, row));
-    for (int k = 0; k < QUANTITIES; k++) {
-        TRY(row_number(&table->lines, row, table->column[k], &value[k]));
-    }
+    TRY(header_read_row(&table->header, &table->lines, row, value));
     if (value[0] < 0) {
         return FAIL_AT(&table->lines, "the mass %g is negative", value[0]);
     }
-    if (table->id_column != ABSENT && row->is_number[table->id_column] &&
-        fabs(row->value[table->id_column]) < 0x1p53) {
-        id = (int64_t)row->value[table->id_column];
+    const int id_column = table->header.column[ID];
+    if (id_column != NO_COLUMN && row->is_number[id_column] &&
+        fabs(row->value[id_column]) < 0x1p53) {
+        id = (int64_t)row->value[id_column];
     }
     if (particles->count == MOST_PARTICLES_IN_FILE) {
         return FAIL_AT(&table->lines, "more than the limit of %lld particles",
@@ -208,24 +100,23 @@ static Status read_line(Table *table, char *line)
     const bool above = table->particles->count == 0;
     Row row;
 
-    table->physical_units |= above && mentions_units(line);
     row_split(line, &row);
     if (row.count == 0 || (row.comment && !above)) {
         return STATUS_OK;
     }
-    if (!above || looks_like_data(&row)) {
+    if (!above || header_ends_at(&table->header, &row)) {
         return read_particle(table, &row);
     }
     if (!row.comment && row.count == 1 && row.numbers == 1) {
         return read_preamble(table, &row);
     }
-    read_header(table, &row);
+    header_take(&table->header, &table->lines, &row);
     return STATUS_OK;
 }
 
-Status table_read(Particles *particles, const char *path, bool *physical_units)
+Status table_read(Particles *particles, const char *path)
 {
-    Table table = {.particles = particles, .promised = NAN};
+    Table table = {.header.kind = &PARTICLES, .particles = particles, .promised = NAN};
     Status status = lines_open(&table.lines, path, MOST_PARTICLE_FILE_BYTES);
 
     for (char *line = NULL; status == STATUS_OK && (line = lines_next(&table.lines)) != NULL;) {
@@ -238,7 +129,6 @@ Status table_read(Particles *particles, const char *path, bool *physical_units)
         return FAIL(STATUS_BAD_INPUT, "%s promises %.17g particles above its table, but holds %lld",
                     path, table.promised, (long long)particles->count);
     }
-    *physical_units = table.physical_units;
     return STATUS_OK;
 }
 

@@ -45,55 +45,56 @@ static double read_gpus(const EnergyMeter *meter)
     return joules;
 }
 
-void energy_start(EnergyMeter *meter, double now)
+void energy_resume(EnergyMeter *meter, double now)
 {
+    meter->packages = 0;
     for (int zone = 0; meter->rapl_folder != NULL && zone < MOST_PACKAGES; zone++) {
         if (is_package(meter, zone)) {
             meter->zone[meter->packages] = zone;
-            meter->last_microjoules[meter->packages++] = read_zone(meter, zone, "energy_uj");
+            meter->microjoules[meter->packages++] = read_zone(meter, zone, "energy_uj");
         }
     }
-    meter->cpu_joules = meter->rapl_folder != NULL && meter->packages == 0 ? NAN : 0;
-    meter->gpu_start_joules = read_gpus(meter);
-    meter->start = meter->polled = now;
+    meter->cpu_joules += meter->rapl_folder != NULL && meter->packages == 0 ? NAN : 0;
+    meter->gpu_counter = read_gpus(meter);
+    meter->time = now;
 }
 
 void energy_poll(EnergyMeter *meter, double now)
 {
+    const double gpu_counter = read_gpus(meter);
+
     for (int k = 0; k < meter->packages; k++) {
         const double range = read_zone(meter, meter->zone[k], "max_energy_range_uj");
         const double reading = read_zone(meter, meter->zone[k], "energy_uj");
-        const double used = reading - meter->last_microjoules[k];
-        const bool ambiguous = (now - meter->polled) * MOST_PACKAGE_WATTS > 1e-6 * range;
+        const double used = reading - meter->microjoules[k];
+        const bool ambiguous = (now - meter->time) * MOST_PACKAGE_WATTS > 1e-6 * range;
 
         meter->cpu_joules += ambiguous ? NAN : 1e-6 * (used < 0 ? used + range : used);
-        meter->last_microjoules[k] = reading;
+        meter->microjoules[k] = reading;
     }
-    meter->polled = now;
+    meter->gpu_joules += gpu_counter - meter->gpu_counter;
+    meter->gpu_counter = gpu_counter;
+    meter->seconds += now - meter->time;
+    meter->time = now;
 }
 
-json_t *energy_stop(EnergyMeter *meter, double now, const Team *team, int repetitions)
+json_t *energy_of(const EnergyMeter *meter, const Team *team, double seconds)
 {
-    const double own_gpu = read_gpus(meter) - meter->gpu_start_joules;
-
-    energy_poll(meter, now);
     /* One unreadable counter makes its sum NaN, and a sum over no counters is 0. */
-    const double gpu = team_sum(team, own_gpu) / repetitions;
-    const double cpu = team_sum(team, meter->cpu_joules) / repetitions;
-    const double seconds = team_sum(team, now - meter->start) / team->size;
-    const bool has_gpu = gpu > 0;
-    const bool has_cpu = cpu > 0;
-    if (seconds < SHORTEST_SECONDS || !(has_gpu || has_cpu)) {
+    const double gpu_watts = team_sum(team, meter->gpu_joules / meter->seconds);
+    const double cpu_watts = team_sum(team, meter->cpu_joules / meter->seconds);
+    const bool has_gpu = gpu_watts > 0;
+    const bool has_cpu = cpu_watts > 0;
+
+    if (!team_all(team, meter->seconds >= SHORTEST_SECONDS) || !(has_gpu || has_cpu)) {
         return json_null();
     }
-
-    const double joules = (has_gpu ? gpu : 0) + (has_cpu ? cpu : 0);
+    const double watts = (has_gpu ? gpu_watts : 0) + (has_cpu ? cpu_watts : 0);
     const char *scope = !has_cpu  ? "GPU boards (NVML)"
                         : has_gpu ? "GPU boards (NVML) and CPU packages (RAPL)"
                                   : "CPU packages (RAPL)";
-    return JSON_OBJECT({"joules", json_number_or_null(joules)},
-                       {"watts", json_number_or_null(joules * repetitions / seconds)},
-                       {"scope", json_string(scope)},
-                       {"gpu_joules", json_number_or_null(has_gpu ? gpu : NAN)},
-                       {"cpu_joules", json_number_or_null(has_cpu ? cpu : NAN)});
+    return JSON_OBJECT({"joules", json_number_or_null(watts * seconds)},
+                       {"watts", json_number_or_null(watts)}, {"scope", json_string(scope)},
+                       {"gpu_joules", json_number_or_null(has_gpu ? gpu_watts * seconds : NAN)},
+                       {"cpu_joules", json_number_or_null(has_cpu ? cpu_watts * seconds : NAN)});
 }

@@ -54,6 +54,15 @@ Phases *phases_create(Device *device, int samples)
     return phases;
 }
 
+void phases_clear(Phases *phases)
+{
+    for (int k = 0; k < phases->count; k++) {
+        device_event_destroy(phases->device, phases->list[k].start);
+        free(phases->list[k].seconds);
+    }
+    phases->count = phases->sample = 0;
+}
+
 void phases_destroy(Phases *phases)
 {
     if (phases == NULL) {
@@ -63,10 +72,7 @@ void phases_destroy(Phases *phases)
         device_event_destroy(phases->device, phases->pending[k].start);
         device_event_destroy(phases->device, phases->pending[k].stop);
     }
-    for (int k = 0; k < phases->count; k++) {
-        device_event_destroy(phases->device, phases->list[k].start);
-        free(phases->list[k].seconds);
-    }
+    phases_clear(phases);
     free(phases->list);
     free(phases);
 }

@@ -29,6 +29,9 @@ typedef struct Phases Phases;
 Phases *phases_create(Device *device, int samples);
 void phases_destroy(Phases *phases);
 
+/* Forgets all samples. */
+void phases_clear(Phases *phases);
+
 /* Phases are timed between these two calls, and ignored elsewhere. Stopping waits for the device.
  */
 void phases_start_sample(Phases *phases);

@@ -2,9 +2,11 @@
 
 #include "base/json.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 Report report_create(const Team *team)
 {
@@ -83,33 +85,61 @@ void report_compare(Report *report, const char *name, const char *reason, double
     report_check(report, check);
 }
 
-static void broadcast_json(const Team *team, json_t **value)
-{
-    char *text = team->rank == 0 ? json_dumps(*value, JSON_COMPACT) : NULL;
-
-    team_broadcast_text(team, &text);
-    if (team->rank != 0) {
-        json_decref(*value);
-        *value = json_loads(text, 0, NULL);
-    }
-    free(text);
-}
-
 void report_broadcast(Report *report)
 {
-    broadcast_json(report->team, &report->values);
-    broadcast_json(report->team, &report->checks);
+    team_broadcast_json(report->team, &report->values);
+    team_broadcast_json(report->team, &report->checks);
 }
 
-bool report_verified(const Report *report)
+const json_t *report_first_failure(const Report *report)
 {
     size_t index = 0;
     const json_t *check = NULL;
 
     json_array_foreach (report->checks, index, check) {
         if (!json_is_true(json_object_get(check, "passed"))) {
-            return false;
+            return check;
         }
     }
-    return json_array_size(report->checks) > 0;
+    return NULL;
+}
+
+bool report_verified(const Report *report)
+{
+    return json_array_size(report->checks) > 0 && report_first_failure(report) == NULL;
+}
+
+bool report_passed(const Report *report, const char *name)
+{
+    size_t index = 0;
+    const json_t *check = NULL;
+
+    json_array_foreach (report->checks, index, check) {
+        if (strcmp(json_text_at(check, "name"), name) == 0) {
+            return json_is_true(json_object_get(check, "passed"));
+        }
+    }
+    return false;
+}
+
+double report_failure_of_only(const Report *report, const char *const *names)
+{
+    double worst = 0;
+    size_t index = 0;
+    const json_t *check = NULL;
+
+    json_array_foreach (report->checks, index, check) {
+        const char *const *name = names;
+        while (*name != NULL && strcmp(*name, json_text_at(check, "name")) != 0) {
+            name++;
+        }
+        const double excess = json_number_at(check, "error") / json_number_at(check, "tolerance");
+        if (!json_is_true(json_object_get(check, "passed"))) {
+            if (*name == NULL || !isfinite(excess)) {
+                return 0;
+            }
+            worst = fmax(worst, excess);
+        }
+    }
+    return worst;
 }

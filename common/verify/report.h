@@ -36,5 +36,15 @@ void report_compare(Report *report, const char *name, const char *reason, double
  * values and checks. Collective. */
 void report_broadcast(Report *report);
 
+/* NULL if no check has failed. */
+const json_t *report_first_failure(const Report *report);
+
 /* There are checks, and all have passed. */
 bool report_verified(const Report *report);
+
+/* The check of this name is there, and has passed. */
+bool report_passed(const Report *report, const char *name);
+
+/* If every check that has failed is among `names`, a list that ends in NULL, and has a finite
+ * error: the largest such error over its tolerance. Else 0. */
+double report_failure_of_only(const Report *report, const char *const *names);

@@ -16,7 +16,6 @@ Status potential_check_path(Job *job)
 {
     const FftSettings *settings = job->settings;
     const char *path = settings->potential;
-    const char *others[] = {job->common->output, settings->cube, settings->charges};
 
     if (path != NULL && !is_cube(path) && !text_ends_with(path, ".h5") &&
         !text_ends_with(path, ".hdf5")) {
@@ -25,11 +24,9 @@ Status potential_check_path(Job *job)
     if (path == NULL || job->common->dry_run) {
         return STATUS_OK;
     }
-    for (int k = 0; k < COUNT_OF(others); k++) {
-        if (others[k] != NULL && output_same_path(path, others[k])) {
-            return FAIL(STATUS_BAD_INPUT, "%s is the run's %s; give the potential another name",
-                        path, k == 0 ? "result" : "input");
-        }
+    if (output_same_path(path, job->common->output)) {
+        return FAIL(STATUS_BAD_INPUT, "%s is the run's result; give the potential another name",
+                    path);
     }
     return output_check(job->team, path, job->common->overwrite);
 }

@@ -55,6 +55,7 @@ int main(int argc, char **argv)
         .settings_size = sizeof(FftSettings),
         .state_size = sizeof(Problem),
         .workloads = workloads,
+        .perturbs_input = true,
     };
     return harness_main(&app, argc, argv);
 }

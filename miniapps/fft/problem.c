@@ -10,7 +10,8 @@
 static const double MOLECULE_VOLUME = 202; /* of liquid water, in bohr^3 */
 static const double USUAL_SPACING = 0.188; /* CP2K's cutoff of 280 Ry, in bohr */
 static const double MOST_ELONGATION = 1e4;
-static const GaussianKind CHARGE = {"charge", "q", " q charge ", .fractional = false};
+static const GaussianKind CHARGE = {
+    .noun = "charge", .strength = "q", .headings = "q charge charges", .units = "e au"};
 
 static Status grid_from_cube(Job *job, Problem *problem)
 {
@@ -208,6 +209,7 @@ Status problem_fill(Job *job)
             take_from_cube(&problem->cube, &solver->levels.level[0], density);
         }
         charges_collocate(&problem->charges, &solver->levels, level, density);
+        perturb(job->common->perturb, density, (int64_t)points);
         device_copy_now(solver->device, field->on_device, density, points * sizeof *density);
         if (!solver->resident) {
             device_copy_now(solver->home, field->at_home, density, points * sizeof *density);

@@ -104,8 +104,8 @@ static void examine_sharing(Diagnosis *diagnosis, int rank)
     }
     if (sharers > 1) {
         find(diagnosis, rank, "sharing", "warning",
-             "start one rank for each GPU, and let every rank see its own (Slurm: "
-             "--gpus-per-task=1)",
+             "start one rank for each GPU, and let the ranks see all of a node's (Slurm: "
+             "--gpus-per-node)",
              "%d ranks share %s on %s, and take turns on it", sharers, facts->gpu.uuid,
              facts->host);
     } else {
@@ -117,7 +117,8 @@ static void examine_sharing(Diagnosis *diagnosis, int rank)
     } else {
         find(diagnosis, rank, "mpi", "warning",
              "for runs on several GPUs, build against a CUDA-aware MPI",
-             "MPI is not CUDA-aware, so messages go through pinned host memory");
+             "MPI is not CUDA-aware, or that is turned off, so messages go through pinned host "
+             "memory");
     }
 }
 

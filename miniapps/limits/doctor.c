@@ -48,7 +48,7 @@ static RankFacts facts_of(const Machine *machine)
         .node_ranks = machine->team->node_size,
         .placement = machine->placement,
         .gpu = machine->gpu,
-        .mpi_takes_gpu_memory = exchange_mpi_takes_gpu_memory(),
+        .mpi_takes_gpu_memory = !machine->wish.staged_mpi && exchange_mpi_takes_gpu_memory(),
     };
 
     snprintf(facts.host, sizeof facts.host, "%.255s", machine->team->host);

@@ -30,7 +30,7 @@ static void read_cube(const Team *team, const char *path)
 
 static void read_gaussians(const Team *team, const char *path)
 {
-    const GaussianKind kind = {"well", "amplitude", " amplitude a ", true};
+    const GaussianKind kind = {"well", "amplitude", "amplitude a", "au", true};
     Gaussians gaussians = {0};
 
     (void)gaussians_read(team, path, &kind, &gaussians);

@@ -4,11 +4,48 @@
 
 #include "parallel/machine.h"
 
+#include <dlfcn.h>
 #include <stdio.h>
 
 enum { COUNT = 1001, SKIPPED = 77 };
 
 static Machine machine;
+
+/* ---- Stand-ins for MPI's own functions, which watch what it is asked */
+
+static bool refuses_pool, refuses_device_sums;
+static int queries;
+static double *own_data[2];
+
+int MPI_Isend(const void *data, int count, MPI_Datatype type, int rank, int tag, MPI_Comm group,
+              MPI_Request *request)
+{
+    assert_false(refuses_pool && device_is_pooled(machine.device, data));
+    return PMPI_Isend(data, count, type, rank, tag, group, request);
+}
+
+int MPI_Irecv(void *data, int count, MPI_Datatype type, int rank, int tag, MPI_Comm group,
+              MPI_Request *request)
+{
+    assert_false(refuses_pool && device_is_pooled(machine.device, data));
+    return PMPI_Irecv(data, count, type, rank, tag, group, request);
+}
+
+int MPI_Allreduce(const void *in, void *out, int count, MPI_Datatype type, MPI_Op operation,
+                  MPI_Comm group)
+{
+    assert_false(refuses_device_sums && out == own_data[0]);
+    return PMPI_Allreduce(in, out, count, type, operation, group);
+}
+
+#if defined(OPEN_MPI) && OMPI_MAJOR_VERSION < 5
+/* As in an Open MPI 4 that was built with CUDA. */
+int MPIX_Query_cuda_support(void)
+{
+    queries++;
+    return 1;
+}
+#endif
 
 static double element(int rank, int round, int k)
 {
@@ -80,6 +117,50 @@ static void messages_arrive_whole(void **state)
     assert_int_equal(device_peak_bytes(machine.device), 0);
 }
 
+static void mpi_gets_no_pointer_that_it_cannot_take(void **state)
+{
+    Exchange exchange = exchange_make(machine.team, machine.device, true);
+    Channel *channels[2];
+
+    exchange.direct_pool = exchange.direct_sums = false;
+    refuses_pool = refuses_device_sums = true;
+    for (int kind = 0; kind < 2; kind++) {
+        for (int k = 0; k < 2; k++) {
+            channels[k] = channel_create(&exchange, COUNT * sizeof(double));
+            own_data[k] = device_allocate(machine.device, kind == 0 ? MEMORY_POOLED : MEMORY_DEVICE,
+                                          COUNT * sizeof(double));
+        }
+        assert_int_equal(device_is_pooled(machine.device, own_data[1] + COUNT - 1), kind == 0);
+        ring_then_sum(&exchange, kind, COUNT, channels, own_data);
+        for (int k = 0; k < 2; k++) {
+            channel_destroy(channels[k]);
+            device_free(machine.device, own_data[k]);
+        }
+    }
+    refuses_pool = refuses_device_sums = false;
+}
+
+static void open_mpi_4_is_asked_for_its_run_time_setting(void **state)
+{
+    bool *enabled = dlsym(dlopen(NULL, RTLD_LAZY), "opal_cuda_support");
+
+    queries = 0;
+    assert_false(exchange_make(machine.team, machine.device, false).direct);
+    assert_int_equal(queries, 0);
+    (void)exchange_mpi_takes_gpu_memory();
+    if (queries == 0 || enabled == NULL) {
+        skip();
+        return;
+    }
+    const bool before = *enabled;
+    for (int setting = 0; setting < 2; setting++) {
+        *enabled = setting;
+        const bool answer = exchange_mpi_takes_gpu_memory();
+        *enabled = before;
+        assert_int_equal(answer, setting);
+    }
+}
+
 static void every_rank_learns_of_one_ranks_failure(void **state)
 {
     const Team *team = machine.team;
@@ -103,6 +184,8 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(messages_arrive_whole),
+        cmocka_unit_test(mpi_gets_no_pointer_that_it_cannot_take),
+        cmocka_unit_test(open_mpi_4_is_asked_for_its_run_time_setting),
         cmocka_unit_test(every_rank_learns_of_one_ranks_failure),
         cmocka_unit_test(a_failure_is_kept_until_it_is_asked_for),
     };

@@ -54,7 +54,8 @@ static void put(int zone, const char *name, const char *text)
     fclose(file);
 }
 
-/* Two packages, of which one wraps, and a platform zone that must be left out. */
+/* Two packages, of which one wraps, and a platform zone that must be left out. So must the long gap
+ * between the two timed regions. */
 static json_t *measure(const char *folder, double seconds)
 {
     const char *const zones[][3] = {
@@ -64,13 +65,19 @@ static json_t *measure(const char *folder, double seconds)
     for (int zone = 0; zone < 3; zone++) {
         put(zone, "name", zones[zone][0]);
         put(zone, "max_energy_range_uj", "1e10");
-        put(zone, "energy_uj", zones[zone][1]);
     }
-    energy_start(&meter, 100);
-    for (int zone = 0; zone < 3; zone++) {
-        put(zone, "energy_uj", zones[zone][2]);
+    for (int region = 0; region < 2; region++) {
+        const double start = 100 + 5000 * region;
+        for (int zone = 0; zone < 3; zone++) {
+            put(zone, "energy_uj", zones[zone][1]);
+        }
+        energy_resume(&meter, start);
+        for (int zone = 0; zone < 3; zone++) {
+            put(zone, "energy_uj", zones[zone][2]);
+        }
+        energy_poll(&meter, start + seconds);
     }
-    return energy_stop(&meter, 100 + seconds, &team, 4);
+    return energy_of(&meter, &team, seconds / 4);
 }
 
 static void energy_sums_the_packages(void **state)
@@ -87,7 +94,7 @@ static void energy_sums_the_packages(void **state)
 static void energy_is_null_where_it_cannot_be_known(void **state)
 {
     assert_true(json_is_null(measure("no-such-folder", 2)));
-    assert_true(json_is_null(measure("rapl", 0.5)));
+    assert_true(json_is_null(measure("rapl", 0.4)));
     assert_true(json_is_null(measure("rapl", 1000))); /* it may have wrapped twice */
 }
 
