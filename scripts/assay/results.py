@@ -71,7 +71,10 @@ class Result:
         self.ranks: list[Json] = summary["system"]["ranks"]
         self.seconds: float = summary["seconds"]["median"]
         self.date = datetime.fromisoformat(summary["date"].replace("Z", "+00:00")).timestamp()
-        self.fault_injected = bool(summary["parameters"].get("inject-fault"))
+        parameters = summary["parameters"]
+        self.fault_injected = (
+            bool(parameters.get("inject-fault")) or parameters.get("perturb", "none") != "none"
+        )
         self.verified: bool = (
             summary["verified"] and not self.failed_checks and bool(summary["checks"])
         )

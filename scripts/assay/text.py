@@ -6,6 +6,7 @@ import io
 import math
 import os
 import re
+from argparse import Namespace
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -52,8 +53,23 @@ def as_csv(rows: Iterable[Sequence[object]]) -> str:
     return buffer.getvalue()
 
 
-def check_new(path: Path, overwrite: bool) -> None:
-    if path.exists() and not overwrite:
+def inputs_of(options: Namespace, output: Path) -> Iterator[Path]:
+    """Every path of a command but this output."""
+    for value in vars(options).values():
+        for each in value if isinstance(value, list) else [value]:
+            if isinstance(each, Path) and each is not output and each.exists():
+                yield each
+
+
+def check_new(path: Path, suffix: str, options: Namespace) -> None:
+    """`path` is one of the options. In a folder that is read, it may replace only a file of its own
+    kind, which `suffix` gives, such as last night's report."""
+    for given in inputs_of(options, path) if path.exists() else []:
+        inside = given.rglob("*") if given.is_dir() else []
+        files = [given, *(file for file in inside if file.suffix != suffix and file.exists())]
+        if any(path.samefile(file) for file in files):
+            raise AssayError(f"{path} is an input of this command; choose another name")
+    if path.exists() and not options.overwrite:
         raise AssayError(f"{path} exists; choose another name, or add --overwrite")
     if not path.parent.is_dir():
         raise AssayError(f"there is no folder {path.parent}")

@@ -92,7 +92,7 @@ def marks_in(options: Namespace) -> Iterator[tuple[Path, str, Mark]]:
 def grade(options: Namespace) -> Status:
     if not options.folder.is_dir():
         raise AssayError(f"there is no folder {options.folder}")
-    check_new(options.output, options.overwrite)
+    check_new(options.output, ".csv", options)
     say("this runs the students' code with your rights; use an account that has nothing to lose")
     marks = list(marks_in(options))
     rows = [

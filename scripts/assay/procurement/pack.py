@@ -122,7 +122,7 @@ def source_diff(original: Path, root: Path) -> str:
 
 
 def pack(options: Namespace) -> Status:
-    check_new(options.output, options.overwrite)
+    check_new(options.output, ".gz", options)
     collection, manifest = collect_some(options.folder), suite.source_manifest()
     root = suite.source_root()
     if collection.skipped or not options.folder.is_dir():

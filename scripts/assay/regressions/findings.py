@@ -162,8 +162,9 @@ def print_findings(findings: list[Finding]) -> None:
 
 
 def check_outputs(options: Namespace) -> None:
-    for path in filter(None, [options.csv, options.junit]):
-        check_new(path, options.overwrite)
+    for path, suffix in [(options.csv, ".csv"), (options.junit, ".xml")]:
+        if path:
+            check_new(path, suffix, options)
 
 
 def deliver(findings: list[Finding], skipped: list[str], options: Namespace) -> Status:

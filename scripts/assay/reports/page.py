@@ -181,7 +181,7 @@ def contents(verified: list[Result]) -> Json:
 
 
 def report(options: Namespace) -> Status:
-    check_new(options.output, options.overwrite)
+    check_new(options.output, ".html", options)
     collection = collect(options.folders)
     results = collection.results
     if not results or (options.tender and not options.reference):

@@ -214,8 +214,6 @@ def doctor(options: Namespace) -> Status:
         "--backend",
         machine.backend,
     ]
-    return (
-        Status.OK
-        if subprocess.run(machine.prepared(command), check=False).returncode == 0
-        else Status.CANNOT_RUN
-    )
+    with machine.environment() as environment:
+        done = subprocess.run(machine.prepared(command), env=environment, check=False)
+    return Status.OK if done.returncode == 0 else Status.CANNOT_RUN

@@ -52,13 +52,14 @@ def watch(
 
 def execute(plan: Plan, run: Run, interrupted: threading.Event) -> None:
     command = plan.machine.prepared(plan.command(run))
-    with plan.file(run, "log").open("a") as log:
+    with plan.file(run, "log").open("a") as log, plan.machine.environment() as environment:
         print(f"\n$ {shlex.join(command)}", file=log, flush=True)
         try:
             # In the folder, so that no file in the user's own can be taken for the case.
             process = subprocess.Popen(
                 command,
                 cwd=plan.folder,
+                env=environment,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,

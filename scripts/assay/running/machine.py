@@ -5,6 +5,9 @@ import re
 import shlex
 import socket
 import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -66,6 +69,16 @@ class Machine:
         """In a login shell, where `module` is known."""
         shell = ["bash", "-lc", f'{self.setup} && exec "$@"', "assay"]
         return [*shell, *command] if self.setup else command
+
+    @contextmanager
+    def environment(self) -> Iterator[dict[str, str]]:
+        """For one start of the launcher. A user's Open MPI 4 jobs share a session folder under
+        TMPDIR, and one that ends can remove it while another starts, so each mpirun has its own."""
+        if self.launcher == "srun":
+            yield dict(os.environ)
+            return
+        with tempfile.TemporaryDirectory(prefix="assay-", ignore_cleanup_errors=True) as folder:
+            yield {**os.environ, "TMPDIR": folder}
 
     def nodes_for(self, ranks: int) -> int:
         return -(-ranks // (self.ranks_per_node or ranks))

@@ -24,6 +24,9 @@ def job_script(plan: Plan, run: Run) -> str:
         f"--time={math.ceil(machine.time_limit / 60) + SPARE_MINUTES}",
         "--output=/dev/null",
         "--exclusive",
+        # An exclusive job has all of a node's cores, but not its memory. Slurm takes only one
+        # of its --mem options.
+        *([] if "--mem" in machine.sbatch_options else ["--mem=0"]),
         "--no-requeue",
         *([f"--nodelist={run.node}", "--nodes=1"] if run.node else []),
         *(
