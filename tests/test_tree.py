@@ -47,7 +47,7 @@ def test_theta_zero_is_direct_summation(tree, backend, name):
 )
 def test_orbits_follow_rebound(tree, backend, name, ranks):
     evolved = REFERENCE[name]["evolved"]
-    options = ["--eps", evolved["eps"], "--t-end", evolved["t_end"], "--dt", evolved["t_end"] / 256]
+    options = ["--eps", evolved["eps"], "--t-end", evolved["t_end"], "--dt", evolved["t_end"] / 512]
     fields = run_for_fields(
         tree, DATA / REFERENCE[name]["file"], *options, "--theta", 0.3, ranks=ranks
     )[1]
@@ -107,6 +107,13 @@ def test_quadrupoles_make_the_error_fall_steeply(tree, eps):
         return np.median(scaled_errors(fields, table, eps)[:2000])
 
     assert error(0.6) / error(0.3) > 2**3
+
+
+def test_the_variants_are_equally_accurate(tree, backend):
+    options = ["--particles", 20000, "--model", "galaxies", "--task", "forces", "--eps", 0.01]
+    tuned, plain = (tree.verified(*options, "--variant", v)["values"] for v in ("tuned", "plain"))
+    for name in ("force_error_median", "force_error_p99"):
+        assert plain[name] == pytest.approx(tuned[name], rel=0.05)
 
 
 def work_of(tree, table, *options, **keywords):

@@ -18,8 +18,8 @@ static const Option options[] = {
      .help = "accuracy of the steps, inside the root"},
     {"t-end", OPTION_REAL, KEY_PROBLEM, AT(t_end), NULL, -1e100, 1e100, .tasks = "evolve",
      .help = "the time to stop at; by default, 1 after the start"},
-    {"dt-max", OPTION_REAL, KEY_PROBLEM, AT(dt_max), "0.125", 1e-50, 1e50, .tasks = "evolve",
-     .help = "the longest step"},
+    {"dt-max", OPTION_REAL, KEY_PROBLEM, AT(dt_max), NULL, 1e-50, 1e50, .tasks = "evolve",
+     .help = "the longest step; else an eighth of the dynamical time"},
     {"energy-tolerance", OPTION_REAL, KEY_PROBLEM, AT(energy_tolerance), NULL, 0, 1,
      .tasks = "evolve", .help = "the drift that still verifies; else from eta"},
     {"block", OPTION_INTEGER, KEY_PROBLEM, AT(block), "32", 1, 65536, .tasks = "small-blocks",
@@ -60,6 +60,7 @@ int main(int argc, char **argv)
         .settings_size = sizeof(NbodySettings),
         .state_size = sizeof(Problem),
         .workloads = workloads,
+        .perturbs_input = true,
         .split_work = "pairs",
     };
     return harness_main(&app, argc, argv);

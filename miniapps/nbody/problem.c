@@ -109,7 +109,7 @@ Status problem_plan(Job *job, Plan *plan)
 }
 
 /* Massless particles go last, so that the sources are a range. */
-static void arrange_bodies(Problem *problem)
+static void arrange_bodies(Problem *problem, Perturbation perturbation)
 {
     int64_t next[2] = {0, problem->integrator.cluster.massive};
 
@@ -122,6 +122,8 @@ static void arrange_bodies(Problem *problem)
             problem->initial[i].motion[POSITION][axis] = particle->position[axis];
             problem->initial[i].motion[VELOCITY][axis] = particle->velocity[axis];
         }
+        perturb(perturbation, problem->initial[i].motion[POSITION], 3);
+        perturb(perturbation, problem->initial[i].motion[VELOCITY], 3);
     }
 }
 
@@ -164,7 +166,7 @@ static Status set_up_alone(Job *job, double era)
         problem->forces == NULL) {
         return STATUS_CANNOT_RUN;
     }
-    arrange_bodies(problem);
+    arrange_bodies(problem, job->common->perturb);
     weigh(cluster, problem->initial);
     cluster->tick = era / (double)ERA_TICKS;
     storage_lay_out(cluster, job->team->size, job->team->rank);

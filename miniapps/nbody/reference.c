@@ -197,23 +197,38 @@ void reference_check_forces(Report *report, const Cluster *cluster, const Body *
     check_third_law(report, cluster, bodies, forces, mean_bound);
 }
 
+static double kinetic_energy(const Body *bodies, int64_t count, const double frame[3])
+{
+    long double energy = 0;
+
+    for (int64_t i = 0; i < count; i++) {
+        for (int axis = 0; axis < 3; axis++) {
+            const long double speed = (long double)bodies[i].motion[VELOCITY][axis] - frame[axis];
+            energy += bodies[i].mass * speed * speed / 2;
+        }
+    }
+    return (double)energy;
+}
+
 Totals reference_totals(const Body *bodies, int64_t count)
 {
-    long double kinetic = 0;
     Totals totals = {0};
+    double frame[3];
 
     for (int64_t i = 0; i < count; i++) {
         const Body *body = &bodies[i];
         totals.mass += body->mass;
         totals.moment_scale += body->mass * vector_length(body->motion[POSITION]);
         for (int axis = 0; axis < 3; axis++) {
-            kinetic +=
-                0.5L * body->mass * body->motion[VELOCITY][axis] * body->motion[VELOCITY][axis];
             totals.momentum[axis] += body->mass * body->motion[VELOCITY][axis];
             totals.moment[axis] += body->mass * body->motion[POSITION][axis];
         }
     }
-    totals.kinetic = (double)kinetic;
+    for (int axis = 0; axis < 3; axis++) {
+        frame[axis] = totals.mass > 0 ? totals.momentum[axis] / totals.mass : 0;
+    }
+    totals.kinetic = kinetic_energy(bodies, count, ORIGIN);
+    totals.internal_kinetic = kinetic_energy(bodies, count, frame);
     return totals;
 }
 

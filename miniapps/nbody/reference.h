@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     double mass;
     double kinetic;
+    double internal_kinetic; /* in the frame of the centre of mass */
     double momentum[3];
     double moment[3]; /* of mass, about the origin */
     double moment_scale;

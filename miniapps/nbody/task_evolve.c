@@ -1,5 +1,6 @@
 /* The mini-app proper: integrate the cluster to t-end. */
 #include "fields.h"
+#include "particles/energies.h"
 #include "reference.h"
 
 #include <float.h>
@@ -7,6 +8,8 @@
 
 static const double MOST_ERAS = 1e12;
 
+/* The default for the longest step is an eighth of the dynamical time, as a power of two: 1/8 for a
+ * cluster in Henon units. */
 static Status plan_times(Job *job)
 {
     NbodySettings *settings = job->settings;
@@ -14,6 +17,12 @@ static Status plan_times(Job *job)
     const double start = problem->particles.time;
 
     TRY(particles_choose_end(&problem->particles, settings->input, &settings->t_end));
+    if (isnan(settings->dt_max)) {
+        const double time =
+            settings->input != NULL ? particles_dynamical_time(&problem->particles) : 1;
+        const double span = settings->t_end > start ? settings->t_end - start : 1;
+        settings->dt_max = time > 0 && isfinite(time) ? exp2(ceil(log2(time / 8))) : span;
+    }
     /* The longest step shrinks to divide the span, so all particles end together at any t-end. */
     const double eras = ceil((settings->t_end - start) / settings->dt_max);
     if (eras > MOST_ERAS) {
@@ -175,25 +184,25 @@ static Status verify(Job *job)
 
     const Totals start = reference_totals(problem->initial, cluster->count);
     const Totals end = reference_totals(problem->final, cluster->count);
-    const double energy = start.kinetic + problem->initial_potential;
-    const double drift =
-        end.kinetic + reference_potential_energy(cluster, problem->final, problem->forces) - energy;
-    /* The energy itself may be zero. */
-    const double energy_scale = start.kinetic - problem->initial_potential + DBL_MIN;
+    const EnergyDrift drift =
+        energies_report(report,
+                        (Energies){.kinetic = start.kinetic,
+                                   .internal_kinetic = start.internal_kinetic,
+                                   .potential = problem->initial_potential},
+                        (Energies){.kinetic = end.kinetic,
+                                   .internal_kinetic = end.internal_kinetic,
+                                   .potential = reference_potential_energy(cluster, problem->final,
+                                                                           problem->forces)});
 
-    report_value(report, "kinetic_energy", start.kinetic);
-    report_value(report, "potential_energy", problem->initial_potential);
-    report_value(report, "energy_error", fabs(drift / (energy != 0 ? energy : energy_scale)));
-    report_value(report, "final_kinetic_energy", end.kinetic);
     report_value(report, "block_steps", (double)integrator->blocks);
     report_value(report, "particle_steps", (double)integrator->steps);
 
     report_compare(
         report, "energy",
-        "its drift over K + |W|, against energy-tolerance, or else eta^2 for each orbit; "
-        "a smaller eta is more accurate",
-        drift / energy_scale, 0, (Tolerance){.absolute = drift_tolerance(job)});
-    check_centre_of_mass(job, &start, &end, energy_scale);
+        "its drift in the frame of the centre of mass, against energy-tolerance, or else eta^2 for "
+        "each orbit; a smaller eta is more accurate",
+        drift.scaled, 0, (Tolerance){.absolute = drift_tolerance(job)});
+    check_centre_of_mass(job, &start, &end, drift.scale);
     check_last_steps(job);
     reference_check_forces(report, cluster, problem->final, problem->forces);
     return STATUS_OK;

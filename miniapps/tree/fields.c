@@ -2,7 +2,6 @@
  * order. */
 #include "problem.h"
 
-#include "base/json.h"
 #include "base/memory.h"
 
 #include <stdlib.h>
@@ -104,24 +103,14 @@ static Status write_all(Job *job, Result *result, double *forces)
     return saved;
 }
 
-static bool census_passed(const Report *report)
-{
-    for (size_t k = 0; k < json_array_size(report->checks); k++) {
-        const json_t *check = json_array_get(report->checks, k);
-        if (strcmp(json_text_at(check, "name"), "census") == 0) {
-            return json_is_true(json_object_get(check, "passed"));
-        }
-    }
-    return false;
-}
-
 Status problem_write(Job *job, Result *result)
 {
     const TreeSettings *settings = job->settings;
     Problem *problem = job->state;
 
     /* If particles have been lost, there is no order to put them in. */
-    if ((settings->snapshot == NULL && !job->common->fields) || !census_passed(&job->report)) {
+    if ((settings->snapshot == NULL && !job->common->fields) ||
+        !report_passed(&job->report, "census")) {
         return STATUS_OK;
     }
     double *forces = memory_large((size_t)problem->share.count + 1, 4 * sizeof *forces);

@@ -1,5 +1,7 @@
 #include "gravity.h"
 
+#include "base/memory.h"
+
 double gravity_bytes(double particles, int64_t ranks)
 {
     const double each =
@@ -104,7 +106,8 @@ static Walk walk_of(const Gravity *gravity, bool own)
                   gravity->forces.data,
                   gravity->exchange->team->size > 1 ? gravity->motions.data : NULL,
                   NULL,
-                  &gravity->counters->tally[!own]};
+                  &gravity->counters->tally[!own],
+                  GROUP_SIZE};
 }
 
 static const char *const WALK_PHASES[] = {"walk", "walk of other ranks' trees"};
@@ -206,16 +209,25 @@ void gravity_leap(Gravity *gravity, double kick, double drift)
               (Work){0, (double)gravity->count * (4 * sizeof(Record) + sizeof(Force)), LIMIT_FP64});
 }
 
-Status gravity_walk_again(Gravity *gravity, Force *forces, Truncation *truncation)
+Status gravity_walk_again(Gravity *gravity, Force **forces, Truncation **truncation)
 {
+    _Static_assert(sizeof(Force) + sizeof(Truncation) <= sizeof(Record), "they share the spare");
+    const size_t count = (size_t)gravity->count;
+    const size_t bytes = count * (sizeof(Force) + sizeof(Truncation));
+    Force *on_device = gravity_reserve(gravity, &gravity->spare, gravity->count, sizeof(Record));
+
+    *forces = memory_large(bytes + 1, 1);
+    TRY(*forces != NULL ? device_status(device_of(gravity)) : STATUS_CANNOT_RUN);
+    *truncation = (Truncation *)(*forces + count);
     for (int other = 0; other < 2; other++) {
         Walk walk = walk_of(gravity, !other);
-        walk.forces = forces;
+        walk.forces = on_device;
         walk.motions = NULL;
-        walk.truncation = truncation;
+        walk.truncation = (Truncation *)(on_device + count);
+        walk.group_size = 1;
         gravity->kernels->plain_walk(device_of(gravity), &walk);
     }
-    return device_wait(device_of(gravity));
+    return device_copy_now(device_of(gravity), *forces, on_device, bytes);
 }
 
 Status gravity_digest(Gravity *gravity, double *digest)

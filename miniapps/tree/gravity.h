@@ -59,8 +59,9 @@ Status gravity_evaluate(Gravity *gravity);
 /* v += a kick, and then x += v drift. */
 void gravity_leap(Gravity *gravity, double kick, double drift);
 
-/* Walks the last trees once more, with the plain walk. */
-Status gravity_walk_again(Gravity *gravity, Force *forces, Truncation *truncation);
+/* Walks the last trees once more, with the plain walk and each particle as a group of its own. The
+ * results are one block of host memory; free `*forces`, even after a failure. */
+Status gravity_walk_again(Gravity *gravity, Force **forces, Truncation **truncation);
 
 Status gravity_digest(Gravity *gravity, double *digest);
 

@@ -47,7 +47,6 @@ STEP bool group_holds(const Walk *walk, const Group *group, int first, int count
 STEP Verdict group_judge(const Walk *walk, const Group *group, const float at[3], float mass,
                          float reach2, Links links)
 {
-    enum { CROWD = 64 * GROUP_SIZE };
     float distance2 = walk->frame.eps2;
 
     UNROLL
@@ -62,7 +61,7 @@ STEP Verdict group_judge(const Walk *walk, const Group *group, const float at[3]
         !group_holds(walk, group, links.first, links.count)) {
         return VERDICT_CELL;
     }
-    if (reach2 < 0 || (links.count >= CROWD && reach2 < group->size2)) {
+    if (reach2 < 0 || (links.count >= CROWD_SIZE && reach2 < group->size2)) {
         return VERDICT_SPLIT;
     }
     return links.children > 0 ? VERDICT_CHILDREN : VERDICT_BODIES;

@@ -29,9 +29,10 @@ typedef struct {
     int64_t splits; /* of groups */
 } Tally;
 
-/* The most that leaving out higher moments can have cost, in the frame's units. */
+/* What the plain walk finds for the checks, in the frame's units. */
 typedef struct {
-    float acceleration, potential;
+    float acceleration, potential; /* the most that leaving out higher moments can have cost */
+    float tidal;                   /* the sum of m / r^3 */
 } Truncation;
 
 typedef struct {
@@ -47,6 +48,7 @@ typedef struct {
     Motion *motions;        /* for the costs; may be NULL */
     Truncation *truncation; /* only the plain walk gives it; may be NULL */
     Tally *tally;
+    int group_size; /* in the plain walk: how many neighbours must all be far from a cell */
 } Walk;
 
 typedef void Walker(Device *, const Walk *);

@@ -13,8 +13,8 @@ static const Option options[] = {
     {"eps", OPTION_REAL, KEY_PROBLEM, AT(eps), "0", 0, 1e99, .help = "Plummer softening length"},
     {"theta", OPTION_REAL, KEY_PROBLEM, AT(theta), "0.5", 0, 1,
      .help = "the opening angle; 0 is direct summation"},
-    {"dt", OPTION_REAL, KEY_PROBLEM, AT(dt), "0.0078125", 1e-50, 1e50, .tasks = "evolve",
-     .help = "the step; it shrinks to divide the span"},
+    {"dt", OPTION_REAL, KEY_PROBLEM, AT(dt), NULL, 1e-50, 1e50, .tasks = "evolve",
+     .help = "the time step, which shrinks to divide the span; else from the fastest orbit"},
     {"t-end", OPTION_REAL, KEY_PROBLEM, AT(t_end), NULL, -1e100, 1e100, .tasks = "evolve",
      .help = "the time to stop at; by default, 1 after the start"},
     {"energy-tolerance", OPTION_REAL, KEY_PROBLEM, AT(energy_tolerance), "0.01", 1e-12, 1,
@@ -58,6 +58,7 @@ int main(int argc, char **argv)
         .settings_size = sizeof(TreeSettings),
         .state_size = sizeof(Problem),
         .workloads = workloads,
+        .perturbs_input = true,
     };
     return harness_main(&app, argc, argv);
 }

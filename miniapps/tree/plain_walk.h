@@ -5,6 +5,8 @@
 #include "kernels.h"
 
 typedef struct {
+    float low[3], high[3]; /* the box around its group, from the sink */
+    float size2;           /* the square of that box's half diagonal */
     double sum[4];
     Truncation truncation;
     Tally tally;
@@ -28,6 +30,43 @@ STEP void sink_bound(Sink *sink, float mass, float spread, float radius, float i
     sink->truncation.potential += (third + rounding) * inverse;
     sink->truncation.acceleration +=
         (third * (4 - 3 * ratio) / (1 - ratio) + rounding) * inverse * inverse;
+    sink->truncation.tidal += mass * inverse * inverse * inverse;
+}
+
+STEP void sink_find_group(const Walk *walk, int index, Sink *sink)
+{
+    const int first = index / walk->group_size * walk->group_size;
+    const double *at = walk->sinks[index].position;
+
+    for (int k = first; k < first + walk->group_size && k < walk->count; k++) {
+        for (int c = 0; c < 3; c++) {
+            const float offset = frame_offset(&walk->frame, walk->sinks[k].position[c], at[c]);
+            sink->low[c] = offset < sink->low[c] ? offset : sink->low[c];
+            sink->high[c] = offset > sink->high[c] ? offset : sink->high[c];
+        }
+    }
+    for (int c = 0; c < 3; c++) {
+        sink->size2 += (sink->high[c] - sink->low[c]) * (sink->high[c] - sink->low[c]) / 4;
+    }
+}
+
+/* A cell at (x, y, z) must be far from the sink's whole group, as in the tuned walk, so that one
+ * theta gives one accuracy in both. At a clump that is smaller than the group, where the tuned walk
+ * splits the group, the sink judges for itself. */
+STEP bool is_far(const Sink *sink, const Cell *cell, float x, float y, float z, float eps2)
+{
+    const float at[3] = {x, y, z};
+    float distance2 = eps2;
+
+    if (cell->links.count >= CROWD_SIZE && cell->reach2 < sink->size2) {
+        return softened_square(x, y, z, eps2) > cell->reach2;
+    }
+    for (int c = 0; c < 3; c++) {
+        const float below = sink->low[c] - at[c], above = at[c] - sink->high[c];
+        const float outside = below > above ? below : above;
+        distance2 += outside > 0 ? outside * outside : 0;
+    }
+    return distance2 > cell->reach2;
 }
 
 STEP void meet_bodies(const Walk *walk, int index, const Body *bodies, Links links, Sink *sink)
@@ -71,7 +110,7 @@ STEP void walk_tree(const Walk *walk, int index, Tree tree, Sink *sink)
         if (cell->mass == 0) {
             continue;
         }
-        if (square > cell->reach2 && !holds_sink && links.count > PAIRED_SIZE) {
+        if (is_far(sink, cell, x, y, z, frame->eps2) && !holds_sink && links.count > PAIRED_SIZE) {
             Pull pull = {0, 0, 0, 0};
             add_cell(&pull, x, y, z, frame->eps2, cell->mass, cell->quadrupole,
                      -frame->eps2 * cell->spread);
@@ -90,8 +129,9 @@ STEP void walk_tree(const Walk *walk, int index, Tree tree, Sink *sink)
 
 STEP void walk_alone(const Walk *walk, int index)
 {
-    Sink sink = {{0, 0, 0, 0}, {0, 0}, {0, 0, 0}};
+    Sink sink = {{0, 0, 0}, {0, 0, 0}, 0, {0, 0, 0, 0}, {0, 0, 0}, {0, 0, 0}};
 
+    sink_find_group(walk, index, &sink);
     if (!walk->own && walk->truncation != NULL) {
         sink.truncation = walk->truncation[index];
     }

@@ -98,6 +98,8 @@ static Status arrange_start(Job *job, long double *mass)
         problem->start.motions[i] = (Motion){.place = (uint64_t)(own.first + i), .cost = 1};
         memcpy(problem->start.bodies[i].position, particle->position, sizeof particle->position);
         memcpy(problem->start.motions[i].velocity, particle->velocity, sizeof particle->velocity);
+        perturb(job->common->perturb, problem->start.bodies[i].position, 3);
+        perturb(job->common->perturb, problem->start.motions[i].velocity, 3);
         *mass += particle->mass;
     }
     problem->gravity = (Gravity){&job->machine->exchange, job->variant->kernels, job->phases,
@@ -155,24 +157,42 @@ Status problem_download(Problem *problem)
                            count * sizeof(Force));
 }
 
+static double kinetic_energy(const Problem *problem, const double frame[3])
+{
+    const Copy *end = &problem->end;
+    long double sum = 0; /* In a double, the sum's rounding would grow with the particles. */
+
+#pragma omp parallel for reduction(+ : sum)
+    for (int i = 0; i < end->count; i++) {
+        for (int c = 0; c < 3; c++) {
+            sum += end->bodies[i].mass * pow(end->motions[i].velocity[c] - frame[c], 2) / 2;
+        }
+    }
+    return team_sum(problem->gravity.exchange->team, (double)sum);
+}
+
 Totals problem_totals(const Problem *problem)
 {
     const Copy *end = &problem->end;
-    double sums[6] = {0};
+    double sums[5] = {0};
+    double frame[3];
 
-#pragma omp parallel for reduction(+ : sums[ : 6])
+#pragma omp parallel for reduction(+ : sums[ : 5])
     for (int i = 0; i < end->count; i++) {
-        const double mass = end->bodies[i].mass, *velocity = end->motions[i].velocity;
-        sums[1] += mass * end->forces[i].potential / 2;
-        sums[2] += mass;
+        const double mass = end->bodies[i].mass;
+        sums[3] += mass;
+        sums[4] += mass * end->forces[i].potential / 2;
         for (int c = 0; c < 3; c++) {
-            sums[0] += mass * velocity[c] * velocity[c] / 2;
-            sums[3 + c] += mass * velocity[c];
+            sums[c] += mass * end->motions[i].velocity[c];
         }
     }
     team_sum_each(problem->gravity.exchange->team, sums, COUNT_OF(sums));
-    return (Totals){sums[0],
-                    sums[1] * potential_unit(&problem->gravity.frame),
-                    sums[2],
-                    {sums[3], sums[4], sums[5]}};
+    for (int c = 0; c < 3; c++) {
+        frame[c] = sums[3] > 0 ? sums[c] / sums[3] : 0;
+    }
+    return (Totals){.kinetic = kinetic_energy(problem, (double[3]){0}),
+                    .potential = sums[4] * potential_unit(&problem->gravity.frame),
+                    .internal_kinetic = kinetic_energy(problem, frame),
+                    .mass = sums[3],
+                    .momentum = {sums[0], sums[1], sums[2]}};
 }

@@ -28,14 +28,23 @@ typedef struct {
 
 typedef struct {
     double kinetic, potential;
+    double internal_kinetic; /* in the frame of the centre of mass */
     double mass, momentum[3];
 } Totals;
+
+typedef struct {
+    double value;
+    int64_t place;     /* in the input, of the particle that has it */
+    double collective; /* the highest, if pairs are left out */
+} Frequency;
 
 typedef struct {
     Particles share; /* in the order of the input */
     Copy start, end;
     Totals at_start;
     int64_t steps;
+    Frequency fastest_at_start;
+    int64_t most_steps; /* that a failed run may be repeated with; 0 if the user has chosen dt */
     Gravity gravity;
 } Problem;
 

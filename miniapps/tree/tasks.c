@@ -1,9 +1,30 @@
 /* The tasks evolve and forces. The second is the first with no steps. */
 #include "problem.h"
 
+#include "time_scale.h"
 #include "verify/checks.h"
 
+#include <stdlib.h>
+
 static const double MOST_STEPS = 1e9;
+
+/* A default run may always take so many steps. Beyond that, one tight pair must not slow the whole
+ * system down by more than the factor. */
+static const double CHEAP_STEPS = 2e5;
+static const double MOST_SLOWDOWN = 100;
+
+/* How far the fastest orbit turns in a step, in radians: by default, and at the most. The leapfrog
+ * loses a third of the square of that angle in each radian of an orbit's phase. */
+static const double DEFAULT_ANGLE = 0.04;
+static const double WIDEST_ANGLE = 0.3;
+
+/* A default step that fails its checks is shortened, by at most this factor in all. */
+enum { MOST_REFINEMENT = 64 };
+
+static double span_of(const Job *job)
+{
+    return ((const TreeSettings *)job->settings)->t_end - ((const Problem *)job->state)->share.time;
+}
 
 static Status plan_forces(Job *job, Plan *plan)
 {
@@ -19,9 +40,13 @@ static Status plan_evolve(Job *job, Plan *plan)
 
     TRY(problem_plan(job, plan));
     TRY(particles_choose_end(&problem->share, settings->input, &settings->t_end));
+    if (isnan(settings->dt)) {
+        snprintf(plan->work, PLAN_TEXT, "as many steps as the fastest orbit needs");
+        return STATUS_OK;
+    }
 
     /* The step shrinks to divide the span, unless it does so but for rounding. */
-    const double steps = ceil((settings->t_end - problem->share.time) / settings->dt * (1 - 1e-12));
+    const double steps = ceil(span_of(job) / settings->dt * (1 - 1e-12));
     if (steps > MOST_STEPS) {
         return FAIL(STATUS_BAD_INPUT, "t-end is %.2g steps away, and the limit is %.2g; raise dt",
                     steps, MOST_STEPS);
@@ -30,6 +55,73 @@ static Status plan_evolve(Job *job, Plan *plan)
     snprintf(plan->work, PLAN_TEXT, "%lld steps, and a build and walk before the first",
              (long long)problem->steps);
     return STATUS_OK;
+}
+
+static void set_steps(Job *job, int64_t steps)
+{
+    ((Problem *)job->state)->steps = steps;
+    ((TreeSettings *)job->settings)->dt = span_of(job) / (double)steps;
+}
+
+static Status choose_default_step(Job *job)
+{
+    Problem *problem = job->state;
+    const Frequency fastest = problem->fastest_at_start;
+    const double steps = fmax(ceil(span_of(job) * fastest.value / DEFAULT_ANGLE), 1);
+    const double needed_by_all = span_of(job) * fastest.collective / DEFAULT_ANGLE;
+    const double most = fmin(fmax(CHEAP_STEPS, MOST_SLOWDOWN * needed_by_all), MOST_STEPS);
+
+    if (!(steps <= most)) {
+        return FAIL(
+            STATUS_BAD_INPUT,
+            "particle %lld (counted from 0) moves on a time scale of %.2g, so t-end is %.2g "
+            "steps away, and the limit without --dt is %.2g; soften it with --eps, lower "
+            "--t-end, or use assay-nbody, which gives each particle its own step",
+            (long long)fastest.place, 1 / fastest.value, steps, most);
+    }
+    set_steps(job, (int64_t)steps);
+    problem->most_steps = smaller(MOST_REFINEMENT * problem->steps, (int64_t)most);
+    return STATUS_OK;
+}
+
+static Status setup(Job *job)
+{
+    Problem *problem = job->state;
+    Force *again = NULL;
+    Truncation *truncation = NULL;
+
+    TRY(problem_setup(job));
+    if (!(span_of(job) > 0)) {
+        return STATUS_OK;
+    }
+    const Status status =
+        job_abort_if_alone(job, gravity_walk_again(&problem->gravity, &again, &truncation));
+    if (status == STATUS_OK) {
+        problem->fastest_at_start = highest_frequency(problem, truncation, span_of(job));
+    }
+    free(again);
+    TRY(status);
+    return isnan(((const TreeSettings *)job->settings)->dt) ? choose_default_step(job) : STATUS_OK;
+}
+
+/* Encounters and collapses cannot be foreseen from the start, so they show only in the checks. */
+static bool refine(Job *job)
+{
+    static const char *const of_the_step[] = {"energy", "time_step", NULL};
+    const Problem *problem = job->state;
+    const double excess = report_failure_of_only(&job->report, of_the_step);
+    const double factor = report_passed(&job->report, "time_step") ? 2 * sqrt(excess) : 4 * excess;
+    const int64_t steps =
+        smaller((int64_t)((double)problem->steps * fmin(ceil(factor), 8)), problem->most_steps);
+
+    if (steps <= problem->steps) {
+        return false;
+    }
+    report_note(&job->report,
+                "%lld steps were too few for the checks, so it was run again with %lld",
+                (long long)problem->steps, (long long)steps);
+    set_steps(job, steps);
+    return true;
 }
 
 static Status reset(Job *job)
@@ -45,7 +137,7 @@ static Status run(Job *job, double *particles)
     const TreeSettings *settings = job->settings;
     Problem *problem = job->state;
     Gravity *gravity = &problem->gravity;
-    const double dt = (settings->t_end - problem->share.time) / (double)larger(problem->steps, 1);
+    const double dt = span_of(job) / (double)larger(problem->steps, 1);
 
     *particles = (double)settings->particles * (double)(problem->steps + 1);
     TRY(gravity_evaluate(gravity));
@@ -109,12 +201,44 @@ static void report_work(Job *job)
     }
 }
 
+/* The energy cannot show whether a light body, such as a moon, has been followed. */
+static void check_time_step(Job *job, const Truncation *truncation)
+{
+    const Problem *problem = job->state;
+    const Frequency fastest[2] = {problem->fastest_at_start,
+                                  highest_frequency(problem, truncation, 0)};
+    Check check = {.name = "time_step",
+                   .reason =
+                       "the angle that the fastest orbit turns in a step, at the start and at "
+                       "the end; a smaller dt or a larger eps lowers it"};
+
+    for (int k = 0; k < 2; k++) {
+        if (check_compare(&check, fastest[k].value * span_of(job) / (double)problem->steps, 0,
+                          (Tolerance){WIDEST_ANGLE})) {
+            check_locate(&check, "the orbit of particle %lld", (long long)fastest[k].place);
+        }
+    }
+    report_check(&job->report, check);
+}
+
 static Status verify(Job *job)
 {
-    TRY(problem_download(job->state));
+    Problem *problem = job->state;
+    Force *again = NULL;
+    Truncation *truncation = NULL;
+
+    TRY(problem_download(problem));
     check_conservation(job);
     report_work(job);
-    return check_forces(job);
+    const Status status = gravity_walk_again(&problem->gravity, &again, &truncation);
+    if (status == STATUS_OK) {
+        check_forces(job, again, truncation);
+        if (problem->steps > 0) {
+            check_time_step(job, truncation);
+        }
+    }
+    free(again);
+    return status;
 }
 
 #define WORKLOAD(task, description)    \
@@ -125,13 +249,14 @@ static Status verify(Job *job)
         .unit = "particle/s",          \
         .variants = tree_variants,     \
         .plan = plan_##task,           \
-        .setup = problem_setup,        \
+        .setup = setup,                \
         .reset = reset,                \
         .run = run,                    \
         .checksum = checksum,          \
         .checksum_tolerance = 1e-16,   \
         .corrupt = corrupt,            \
         .verify = verify,              \
+        .refine = refine,              \
         .write = problem_write,        \
         .destroy = problem_destroy,    \
     }

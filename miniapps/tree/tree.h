@@ -8,11 +8,12 @@
 #include <stddef.h>
 
 enum {
-    GROUP_SIZE = 64,  /* neighbours along the curve that walk the tree together */
-    LEAF_SIZE = 32,   /* a cell with more is divided */
-    MERGED_SIZE = 16, /* neighbouring octants with no more between them make one leaf */
-    PAIRED_SIZE = 2,  /* so few are cheaper one by one than as a cell */
-    KEY_LEVELS = 21,  /* in each half of a key */
+    GROUP_SIZE = 64,              /* neighbours along the curve that walk the tree together */
+    CROWD_SIZE = 64 * GROUP_SIZE, /* too many to open for a group that is larger than they are */
+    LEAF_SIZE = 32,               /* a cell with more is divided */
+    MERGED_SIZE = 16,             /* neighbouring octants with no more between them make one leaf */
+    PAIRED_SIZE = 2,              /* so few are cheaper one by one than as a cell */
+    KEY_LEVELS = 21,              /* in each half of a key */
     MOST_DEPTH = 2 * KEY_LEVELS + 11, /* equal keys are divided by their number */
 };
 

@@ -1,6 +1,7 @@
 #include "verify/checks.h"
 
 #include "base/random.h"
+#include "particles/energies.h"
 
 #include <float.h>
 
@@ -31,28 +32,31 @@ void check_conservation(Job *job)
     const TreeSettings *settings = job->settings;
     const Problem *problem = job->state;
     const Totals start = problem->at_start, end = problem_totals(problem);
-    const double energy = start.kinetic + start.potential,
-                 drift = end.kinetic + end.potential - energy;
-    /* The energy itself may be zero. */
-    const double scale = start.kinetic - start.potential + DBL_MIN;
+    const Energies before = {.kinetic = start.kinetic,
+                             .internal_kinetic = start.internal_kinetic,
+                             .potential = start.potential};
+    const Energies after = {.kinetic = end.kinetic,
+                            .internal_kinetic = end.internal_kinetic,
+                            .potential = end.potential};
+    const EnergyDrift drift = energies_report(&job->report, before, after);
     const Tolerance tolerance = {settings->energy_tolerance};
     Report *report = &job->report;
-    Check momentum = {"momentum", "its drift over sqrt(2 M (K + |W|)), against energy-tolerance"};
+    Check momentum = {
+        "momentum",
+        "its drift over sqrt(2 M E), for the energy's scale E; against energy-tolerance"};
 
-    report_value(report, "kinetic_energy", start.kinetic);
-    report_value(report, "potential_energy", start.potential);
-    report_value(report, "energy_error", fabs(drift / (energy != 0 ? energy : scale)));
     report_compare(report, "census", "a sum of hashes: every particle is there once, with its mass",
                    census_of(job->team, &problem->end), census_of(job->team, &problem->start),
                    (Tolerance){0.5});
     report_compare(report, "energy",
-                   "its drift over K + |W|, against energy-tolerance; a larger eps or a smaller dt "
+                   "its drift in the frame of the centre of mass, against energy-tolerance; a "
+                   "larger eps or a smaller dt "
                    "keeps it better",
-                   drift / scale, 0, tolerance);
+                   drift.scaled, 0, tolerance);
     for (int c = 0; c < 3; c++) {
         check_compare(&momentum,
                       (end.momentum[c] - start.momentum[c]) /
-                          (sqrt(2 * start.mass * scale) + DBL_MIN),
+                          (sqrt(2 * start.mass * drift.scale) + DBL_MIN),
                       0, tolerance);
     }
     report_check(report, momentum);

@@ -184,31 +184,14 @@ static void check_samples(Job *job, const Sample *samples, int count)
                     settings->p99_error);
 }
 
-Status check_forces(Job *job)
+void check_forces(Job *job, const Force *again, const Truncation *truncation)
 {
-    Problem *problem = job->state;
-    Gravity *gravity = &problem->gravity;
-    const size_t count = (size_t)gravity->count,
-                 bytes = count * (sizeof(Force) + sizeof(Truncation));
-    const int sample_count = (int)smaller(problem->share.total, MOST_SAMPLES);
-    Force *on_device = gravity_reserve(gravity, &gravity->spare, gravity->count, sizeof(Record));
+    const int count = (int)smaller(((const Problem *)job->state)->share.total, MOST_SAMPLES);
+    Sample *samples = memory_small((size_t)count, sizeof *samples);
 
-    TRY(device_status(job->device));
-    TRY(gravity_walk_again(gravity, on_device, (Truncation *)(on_device + count)));
-
-    Force *again = memory_large(bytes + 1, 1);
-    if (again == NULL) {
-        return STATUS_CANNOT_RUN;
-    }
-    const Status status = device_copy_now(job->device, again, on_device, bytes);
-    if (status == STATUS_OK) {
-        Sample *samples = memory_small((size_t)sample_count, sizeof *samples);
-        check_all(job, again, (const Truncation *)(again + count), samples, sample_count);
-        team_sum_each(job->team, samples->position,
-                      sample_count * (int64_t)(sizeof *samples / sizeof(double)));
-        check_samples(job, samples, sample_count);
-        free(samples);
-    }
-    free(again);
-    return status;
+    check_all(job, again, truncation, samples, count);
+    team_sum_each(job->team, samples->position,
+                  count * (int64_t)(sizeof *samples / sizeof(double)));
+    check_samples(job, samples, count);
+    free(samples);
 }
