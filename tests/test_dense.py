@@ -56,6 +56,39 @@ def random_tensor(random, auxiliary, occupied, virtual):
     }
 
 
+def rpa_by_excitations(tensor):
+    """The plasmon formula, which needs no quadrature."""
+    gaps = (tensor["eps_virt"] - tensor["eps_occ"][:, None]).ravel()
+    b = tensor["B"].reshape(len(tensor["B"]), -1)
+    excitations = np.linalg.svd(np.vstack([np.diag(gaps), 2 * b * np.sqrt(gaps)]))[1]
+    return (excitations.sum() - gaps.sum()) / 2 - np.sum(b**2)
+
+
+@pytest.mark.parametrize(
+    ("gap", "core", "coupling", "ranks"),
+    [(1e-7, 1, 1, 1), (1e-3, 2, 1, 3), (0.5, 3000, 1, 2), (0.5, 1, 300, 1), (40, 41, 1e-2, 1)],
+)
+def test_the_default_quadrature_fits_any_gaps(dense, backend, gap, core, coupling, ranks):
+    tensor = random_tensor(np.random.default_rng(5), 30, 3, 7)
+    tensor["eps_occ"] = np.array([-core, -2 * gap, -gap / 2])
+    tensor["eps_virt"] = gap / 2 + np.linspace(0, 3, 7) ** 2
+    tensor["B"] *= coupling
+    summary = dense.verified(save(dense.folder, **tensor), "--task", "rpa", ranks=ranks)
+    assert summary["values"]["rpa_energy"] == pytest.approx(
+        rpa_by_excitations(tensor), rel=1e-9, abs=2e-10
+    )
+    assert "quadrature" in {check["name"] for check in summary["checks"]}
+
+
+def test_points_that_the_user_chose_get_a_bound_on_their_error(dense):
+    tensor = random_tensor(np.random.default_rng(5), 30, 3, 7)
+    tensor["eps_virt"][0] = tensor["eps_occ"].max() + 1e-4
+    summary = dense.verified(save(dense.folder, **tensor), "--points", 12)
+    error = abs(summary["values"]["rpa_energy"] - rpa_by_excitations(tensor))
+    assert 1e-4 < error < summary["values"]["quadrature_error_bound"]
+    assert any("too few for these gaps" in note for note in summary["notes"])
+
+
 def numpy_energies(tensor, points):
     b, gaps = tensor["B"], tensor["eps_virt"] - tensor["eps_occ"][:, None]
     v = np.tensordot(b, b, (0, 0))

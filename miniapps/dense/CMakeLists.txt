@@ -1,7 +1,7 @@
 assay_add_miniapp(dense
   SCALAPACK
   SOURCES
-    correlation/checks.c correlation/kernels_cpu.c correlation/mp2.c correlation/rpa.c
+    correlation/checks.c correlation/kernels_cpu.c correlation/mp2.c correlation/quadrature.c correlation/rpa.c
     correlation/tasks.c correlation/tensor_file.c correlation/tensor_generated.c
     products/bare.c products/checks.c products/matrices.c products/plan.c products/tasks.c
   GPU_SOURCES

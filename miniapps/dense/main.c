@@ -15,8 +15,9 @@ static const Option options[] = {
      .tasks = ENERGIES, .help = "its occupied orbitals"},
     {"virtual", OPTION_INTEGER, KEY_PROBLEM, AT(virtuals), NULL, 1, MOST_VIRTUALS,
      .tasks = ENERGIES, .help = "its virtual orbitals"},
-    {"points", OPTION_INTEGER, KEY_PROBLEM, AT(points), "40", 1, MOST_POINTS,
-     .tasks = "correlation|rpa", .help = "of the quadrature over frequency"},
+    {"points", OPTION_INTEGER, KEY_PROBLEM, AT(points), NULL, 1, MOST_POINTS,
+     .tasks = "correlation|rpa",
+     .help = "Gauss-Legendre points over frequency; else a quadrature fitted to the gaps"},
     {"frequencies", OPTION_LIST, KEY_PROBLEM, AT(frequencies), NULL, 0, 1e9, .tasks = "rpa",
      .help = "in hartree, in place of the quadrature; there is then no energy"},
     {"size", OPTION_LIST, KEY_PROBLEM, AT(size), "2048", 1, 1e9, .tasks = PRODUCTS,
@@ -92,6 +93,7 @@ int main(int argc, char **argv)
         .settings_size = sizeof(DenseSettings),
         .state_size = sizeof(DenseState),
         .workloads = workloads,
+        .perturbs_input = true,
     };
     return harness_main(&app, argc, argv);
 }

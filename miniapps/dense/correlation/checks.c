@@ -12,6 +12,7 @@ static const double ROUNDING = 1e-11;
 /* What one pass over B gives, summed over the ranks. x is random. */
 typedef struct {
     double traces[MOST_POINTS];
+    double coupling; /* for tensor_spectrum() */
     double *x;
     double *response;  /* Q x, at the last point */
     double *projected; /* B_i w, for each i */
@@ -50,6 +51,7 @@ static void digest_slab(const Correlation *correlation, int i, const double *sla
             digest->traces[k] += weight * column[a][0];
             column[a][1] *= k == rpa->count - 1 ? weight : 1;
         }
+        digest->coupling += gap * column[a][0];
         digest->norms[i] = sqrt(pow(digest->norms[i], 2) + column[a][0]);
     }
 #pragma omp parallel for
@@ -78,6 +80,7 @@ static Status digest_tensor(const Team *team, const Correlation *correlation, Di
     }
     TRY(team_agree(team, status));
     team_sum_each(team, digest->traces, MOST_POINTS);
+    team_sum_each(team, &digest->coupling, 1);
     team_sum_each(team, digest->response, tensor->auxiliary);
     team_sum_each(team, digest->projected, (int64_t)tensor->auxiliary * tensor->occupied);
     team_sum_each(team, digest->norms, tensor->occupied);
@@ -113,6 +116,41 @@ static Status check_factor(Report *report, const Correlation *correlation, const
     return STATUS_OK;
 }
 
+/* The integrand is the sum over the excitations of the integral of 2 x / (w^2 + x^2) from a gap to
+ * that excitation, less Tr Q, which is a sum of such terms too. Each part gives at most |B|^2 in
+ * the energy. So the rule's worst relative error for any x, times 2 |B|^2, bounds the energy's
+ * error. */
+static void check_quadrature(Report *report, const Correlation *correlation, const Digest *digest)
+{
+    enum { SAMPLES = 4096 };
+    const Rpa *rpa = &correlation->rpa;
+    const Spectrum spectrum = tensor_spectrum(&correlation->tensor, digest->coupling);
+    const double square = dot(digest->norms, digest->norms, correlation->tensor.occupied);
+    Check check = {.name = "quadrature",
+                   .reason =
+                       "its relative error for 1 / (w^2 + x^2), at any x from the least gap to "
+                       "the highest excitation"};
+
+    for (int sample = 0; sample <= SAMPLES; sample++) {
+        const double x =
+            spectrum.lowest * pow(spectrum.highest / spectrum.lowest, (double)sample / SAMPLES);
+        double sum = 0;
+        for (const Point *point = rpa->point; point < rpa->point + rpa->count; point++) {
+            sum += point->weight / (x + point->frequency * point->frequency / x);
+        }
+        check_compare(&check, sum / M_PI_2, 1, (Tolerance){100 * QUADRATURE_AIM});
+    }
+    report_value(report, "quadrature_error_bound", 2 * square * check.error);
+    if (rpa->fitted) {
+        report_check(report, check);
+    } else if (correlation->tensor.path != NULL && check.error > 1e-4) {
+        report_note(report,
+                    "%d Gauss-Legendre points may be too few for these gaps; without --points "
+                    "the quadrature is fitted to them",
+                    rpa->count);
+    }
+}
+
 static Status check_rpa(Report *report, const Correlation *correlation, const Digest *digest)
 {
     const Rpa *rpa = &correlation->rpa;
@@ -138,6 +176,9 @@ static Status check_rpa(Report *report, const Correlation *correlation, const Di
     }
     report_check(report, traces);
     report_check(report, correlation->tensor.path == NULL ? known : bounds);
+    if (!isnan(rpa->point[0].weight)) {
+        check_quadrature(report, correlation, digest);
+    }
     return check_factor(report, correlation, digest);
 }
 

@@ -1,15 +1,11 @@
 /* RPA and MP2 on a tensor that is shared out by occupied orbital. */
 #pragma once
 
+#include "correlation/quadrature.h"
 #include "correlation/tensor.h"
-#include "settings.h"
 
 typedef struct {
-    double frequency, weight;
-    double trace, log_determinant; /* of Q, and of I + Q */
-} Point;
-
-typedef struct {
+    bool fitted; /* the quadrature is our own choice, and not the user's */
     int count;
     Point point[MOST_POINTS]; /* from the highest frequency */
     int64_t depth;            /* columns of B that are scaled at a time */
@@ -55,8 +51,6 @@ typedef struct {
     double bytes;
 } Needs;
 
-/* Gauss-Legendre nodes t, mapped by w = (1 + t) / (2 (1 - t)). */
-void rpa_choose_points(Rpa *rpa, int count);
 Needs rpa_plan(Correlation *correlation, int64_t ranks);
 void rpa_create(Correlation *correlation);
 double rpa_flops(const Correlation *correlation);

@@ -8,26 +8,6 @@
 
 #include <stdlib.h>
 
-void rpa_choose_points(Rpa *rpa, int count)
-{
-    rpa->count = count;
-    for (int k = 0; k < count; k++) {
-        double t = cos(M_PI * (k + 0.75) / (count + 0.5)), slope = 0;
-        for (int newton_step = 0; newton_step < 8; newton_step++) {
-            double legendre = t, previous = 1;
-            for (int n = 2; n <= count; n++) {
-                const double next = ((2 * n - 1) * t * legendre - (n - 1) * previous) / n;
-                previous = legendre;
-                legendre = next;
-            }
-            slope = count * (previous - t * legendre) / (1 - t * t);
-            t -= legendre / slope;
-        }
-        rpa->point[k] = (Point){(1 + t) / (2 * (1 - t)),
-                                2 / ((1 - t * t) * slope * slope) / ((1 - t) * (1 - t))};
-    }
-}
-
 static int matrix_count(int64_t ranks)
 {
     return ranks > 1 ? 2 : 1;

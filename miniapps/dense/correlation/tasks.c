@@ -42,6 +42,21 @@ static Status find_tensor(const DenseSettings *settings, Tensor *tensor)
     return STATUS_OK;
 }
 
+/* A fitted rule is made again in the set-up, when B has been read. */
+static void choose_points(const DenseSettings *settings, const Tensor *tensor, Rpa *rpa)
+{
+    rpa->fitted = settings->points == 0 && settings->frequencies.count == 0;
+    if (rpa->fitted) {
+        rpa->count = quadrature_fit(tensor_spectrum(tensor, 0), rpa->point);
+    } else if (settings->frequencies.count == 0) {
+        rpa->count = (int)settings->points;
+        quadrature_gauss_legendre(rpa->count, rpa->point);
+    }
+    for (; rpa->count < settings->frequencies.count; rpa->count++) {
+        rpa->point[rpa->count] = (Point){settings->frequencies.value[rpa->count], NAN};
+    }
+}
+
 static Status plan_for(Job *job, Plan *plan, bool with_rpa, bool with_mp2)
 {
     const DenseSettings *settings = job->settings;
@@ -57,10 +72,8 @@ static Status plan_for(Job *job, Plan *plan, bool with_rpa, bool with_mp2)
         range_part(tensor->occupied, plan->ranks, job->common->dry_run ? 0 : job->team->rank);
     correlation->b =
         matrix_at(NULL, tensor->auxiliary, correlation->own.count * tensor->virtuals, 1);
-    rpa_choose_points(&correlation->rpa, with_rpa ? (int)settings->points : 0);
-    for (int k = 0; k < settings->frequencies.count; k++) {
-        correlation->rpa.point[k] = (Point){settings->frequencies.value[k], NAN};
-        correlation->rpa.count = k + 1;
+    if (with_rpa) {
+        choose_points(settings, tensor, &correlation->rpa);
     }
     const Needs needs = needs_of(correlation, plan->ranks);
     const double order = tensor->auxiliary, occupied = tensor->occupied;
@@ -94,6 +107,31 @@ static Status plan_mp2(Job *job, Plan *plan)
     return plan_for(job, plan, false, true);
 }
 
+/* Also gives this rank's part of the coupling that tensor_spectrum() takes. */
+static Status load_tensor(Job *job, double *coupling)
+{
+    const Correlation *correlation = correlation_of(job);
+    const Tensor *tensor = &correlation->tensor;
+    const int64_t slab = slab_elements(tensor);
+
+    TRY(device_status(job->device));
+    for (int64_t k = 0; k < correlation->own.count; k++) {
+        const int i = (int)(correlation->own.first + k);
+        TRY(tensor_slab(tensor, i, correlation->slab));
+        for (int a = 0; a < tensor->virtuals && correlation->rpa.fitted; a++) {
+            const double *column = correlation->slab + (int64_t)a * tensor->auxiliary;
+            const double gap = tensor->virtual_energies[a] - tensor->occupied_energies[i];
+            for (int p = 0; p < tensor->auxiliary; p++) {
+                *coupling += gap * column[p] * column[p];
+            }
+        }
+        perturb(job->common->perturb, correlation->slab, slab);
+        TRY(device_copy_now(job->device, correlation->b.data + k * slab, correlation->slab,
+                            (size_t)slab * sizeof(double)));
+    }
+    return STATUS_OK;
+}
+
 static Status setup(Job *job)
 {
     Correlation *correlation = correlation_of(job);
@@ -113,12 +151,12 @@ static Status setup(Job *job)
     if (correlation->with_mp2) {
         mp2_create(correlation);
     }
-    TRY(device_status(job->device));
-    for (int64_t k = 0; k < correlation->own.count; k++) {
-        TRY(tensor_slab(&correlation->tensor, (int)(correlation->own.first + k),
-                        correlation->slab));
-        TRY(device_copy_now(job->device, correlation->b.data + k * slab, correlation->slab,
-                            (size_t)slab * sizeof(double)));
+    double coupling = 0;
+    TRY(team_agree(job->team, load_tensor(job, &coupling)));
+    if (correlation->rpa.fitted) {
+        const Spectrum spectrum =
+            tensor_spectrum(&correlation->tensor, team_sum(job->team, coupling));
+        correlation->rpa.count = quadrature_fit(spectrum, correlation->rpa.point);
     }
     return STATUS_OK;
 }

@@ -4,6 +4,7 @@
 #include "base/inline.h"
 #include "base/status.h"
 #include "correlation/kernels.h"
+#include "correlation/quadrature.h"
 
 #include <hdf5.h>
 
@@ -28,6 +29,11 @@ void tensor_close(Tensor *tensor);
 
 /* B(P, i, a) for one i, in host memory, with P fastest. */
 Status tensor_slab(const Tensor *tensor, int i, double *slab);
+
+/* From the least gap to the highest RPA excitation that there can be, for a `coupling` that is the
+ * sum of gap(ia) B(P, i, a)^2. The squared excitations are the eigenvalues of D^2 + 4 D^1/2 B^T B
+ * D^1/2. */
+Spectrum tensor_spectrum(const Tensor *tensor, double coupling);
 
 /* ---- For a generated tensor alone */
 

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "input/lines.h"
+#include "output/h5.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -21,14 +22,14 @@ typedef struct {
 static hid_t open_by_name(hid_t file, const char *name)
 {
     H5G_info_t top = {0};
-    hid_t dataset = H5Dopen2(file, name, H5P_DEFAULT);
+    hid_t dataset = h5_open_input_dataset(file, name);
 
     H5Gget_info(file, &top);
     for (hsize_t k = 0; k < top.nlinks && dataset < 0; k++) {
         char found[32] = "";
         H5Lget_name_by_idx(file, ".", H5_INDEX_NAME, H5_ITER_INC, k, found, sizeof found,
                            H5P_DEFAULT);
-        dataset = strcasecmp(found, name) == 0 ? H5Dopen2(file, found, H5P_DEFAULT) : dataset;
+        dataset = strcasecmp(found, name) == 0 ? h5_open_input_dataset(file, found) : dataset;
     }
     return dataset;
 }
@@ -91,21 +92,34 @@ static Status read_energies(const Tensor *tensor, const char *name, int most, in
         *count);
 }
 
+/* The lowest and the highest. */
+static Spectrum range_of(const double *energies, int count)
+{
+    Spectrum range = {INFINITY, -INFINITY};
+
+    for (int k = 0; k < count; k++) {
+        range = (Spectrum){fmin(range.lowest, energies[k]), fmax(range.highest, energies[k])};
+    }
+    return range;
+}
+
+Spectrum tensor_spectrum(const Tensor *tensor, double coupling)
+{
+    const Spectrum occupied = range_of(tensor->occupied_energies, tensor->occupied);
+    const Spectrum virtuals = range_of(tensor->virtual_energies, tensor->virtuals);
+
+    return (Spectrum){.lowest = virtuals.lowest - occupied.highest,
+                      .highest = hypot(virtuals.highest - occupied.lowest, 2 * sqrt(coupling))};
+}
+
 static Status check_gap(const Tensor *tensor)
 {
-    double highest = -INFINITY, lowest = INFINITY;
-
-    for (int i = 0; i < tensor->occupied; i++) {
-        highest = fmax(highest, tensor->occupied_energies[i]);
-    }
-    for (int a = 0; a < tensor->virtuals; a++) {
-        lowest = fmin(lowest, tensor->virtual_energies[a]);
-    }
-    return lowest - highest >= 1e-8
+    return tensor_spectrum(tensor, 0).lowest >= 1e-8
                ? STATUS_OK
                : FAIL(STATUS_BAD_INPUT,
                       "%s has no gap: eps_occ reaches %g, and eps_virt starts at %g", tensor->path,
-                      highest, lowest);
+                      range_of(tensor->occupied_energies, tensor->occupied).highest,
+                      range_of(tensor->virtual_energies, tensor->virtuals).lowest);
 }
 
 static Status open_integrals(Tensor *tensor)

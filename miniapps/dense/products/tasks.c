@@ -75,6 +75,13 @@ static Status setup(Job *job)
     TRY(device_status(products->cpu));
     TRY(device_status(job->device));
     products_generate(&products->on_host, (uint64_t)settings->seed);
+    for (int k = 0; k < 2; k++) {
+        const Matrix factor = products->on_host.factor[k].local;
+        if (has_own_data(&products->on_host, k)) {
+            perturb(job->common->perturb, factor.data,
+                    factor.rows > 0 ? factor.stride * factor.columns : 0);
+        }
+    }
     restore(products, MATRIX_A);
     restore(products, MATRIX_B);
     TRY(bare_create(products));
