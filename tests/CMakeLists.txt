@@ -4,7 +4,7 @@ if(NOT CMOCKA_FOUND)
 endif()
 
 set(environment
-  # Lazy binding can crash MPI_Init; see docs/install.md.
+  # The programs see to this themselves, but mpirun and the unit tests do not; see docs/install.md.
   LD_BIND_NOW=1
   # Let Open MPI 4 and 5 start more ranks than there are cores, and run in a container as root.
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
@@ -39,7 +39,15 @@ add_unit_test(nearness assay_parallel)
 add_unit_test(link0 assay_eri)
 add_unit_test(force_loop assay_nbody)
 add_unit_test(fock_sides assay_eri)
+add_unit_test(class_check assay_eri)
+add_unit_test(cgroup assay_common)
+# These two write made-up system files.
+set_tests_properties(unit-timing unit-cgroup PROPERTIES WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_unit_program(exchange assay_parallel)
+
+add_executable(bare_app unit/bare_app.c)
+target_link_libraries(bare_app PRIVATE assay_common)
+target_compile_options(bare_app PRIVATE -Wno-unused-parameter)
 
 # Two tests at a time, since most wait on one core for a program to start.
 set(cpu_options -m "not gpu and not alone" -n 2 --dist loadgroup)
@@ -56,14 +64,13 @@ foreach(backend cpu gpu)
 
   add_test(NAME ${backend}-programs COMMAND python3 -m pytest -q ${${backend}_options}
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(${backend}-programs PROPERTIES TIMEOUT 1500)
+  set_tests_properties(${backend}-programs PROPERTIES TIMEOUT 2000)
   set_tests_properties(${names} ${backend}-programs PROPERTIES ENVIRONMENT "${environment}" LABELS ${backend})
 endforeach()
 
-# Two tests share the cores, so idle ranks and threads must not spin. On one node, ob1 spares each
-# start a search for fabrics.
+# Two tests share the cores, so idle ranks and threads must not spin.
 set_property(TEST cpu-programs APPEND PROPERTY ENVIRONMENT
-  OMP_WAIT_POLICY=passive OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1)
+  OMP_WAIT_POLICY=passive OMPI_MCA_mpi_yield_when_idle=1)
 
 add_test(NAME cpu-programs-alone COMMAND python3 -m pytest -q -m "not gpu and alone" WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(cpu-programs-alone PROPERTIES ENVIRONMENT "${environment}" LABELS cpu RUN_SERIAL ON)

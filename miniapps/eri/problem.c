@@ -3,6 +3,8 @@
 #include "fock/pairs.h"
 #include "input/gbs.h"
 #include "input/job.h"
+#include "integrals/core_shells.h"
+#include "scf/stability.h"
 
 #include <limits.h>
 #include <math.h>
@@ -58,6 +60,25 @@ static Status read_job(Job *job, Molecule *molecule)
     return STATUS_OK;
 }
 
+static const char *source_of(const EriSettings *settings)
+{
+    return text_or(settings->input, "the generated molecule");
+}
+
+/* The option wins over a file's title. */
+static void choose_charge(Job *job, Molecule *molecule)
+{
+    EriSettings *settings = job->settings;
+
+    if (!job_option_given(job, "charge")) {
+        settings->charge = molecule->charge;
+    } else if (molecule->charge != 0 && molecule->charge != settings->charge) {
+        report_note(&job->report, "--charge has replaced the %d of the file's title",
+                    molecule->charge);
+    }
+    molecule->charge = (int)settings->charge;
+}
+
 static Status make_molecule(Job *job, Molecule *molecule)
 {
     const EriSettings *settings = job->settings;
@@ -80,10 +101,9 @@ static Status make_molecule(Job *job, Molecule *molecule)
     } else {
         generate_glycines((int)settings->glycines, molecule);
     }
-    molecule->charge = (int)settings->charge;
+    choose_charge(job, molecule);
     TRY(basis_assign(settings->basis != NULL ? settings->basis : "STO-3G", molecule));
-    return molecule_check(molecule,
-                          settings->input != NULL ? settings->input : "the generated molecule");
+    return molecule_check(molecule, source_of(settings));
 }
 
 Status problem_plan(Job *job, Plan *plan)
@@ -95,6 +115,9 @@ Status problem_plan(Job *job, Plan *plan)
     double pairs = 0, primitives = 0;
 
     TRY(team_agree(job->team, make_molecule(job, &problem->molecule)));
+    for (int k = 0; k < molecule->atoms; k++) {
+        perturb(job->common->perturb, problem->molecule.atom[k].at, 3);
+    }
     problem->basis = basis_create(molecule, -1);
     if (basis->working <= MOST_FUNCTIONS) {
         pairs_estimate(basis, &pairs, &primitives);
@@ -105,6 +128,7 @@ Status problem_plan(Job *job, Plan *plan)
             "there are %d Cartesian functions; the limits are %d, and 2^30 pairs of primitives",
             basis->working, MOST_FUNCTIONS);
     }
+    TRY(basis_check_core_shells(basis, molecule, source_of(settings)));
     settings->d_shells = (int)molecule->form[0];
     settings->f_shells = (int)molecule->form[1];
     settings->tolerance =
@@ -131,6 +155,8 @@ Status problem_plan(Job *job, Plan *plan)
     const double lists =
         pairs * (2 * sizeof(ShellPair) + sizeof(PairBound)) + primitives * 2 * sizeof(Primitive);
     plan->device_bytes = SCF_MATRICES * matrix + lists;
-    plan->host_bytes = 4 * matrix + 2 * lists;
+    const double occupied = molecule_electrons(molecule) / 2.0;
+    const double rotation = occupied * fmax(basis->functions - occupied, 0) * sizeof(double);
+    plan->host_bytes = 4 * matrix + 2 * lists + STABILITY_ROTATIONS * rotation;
     return STATUS_OK;
 }

@@ -3,7 +3,7 @@
 
 #include "harness/app.h"
 #include "input/link0.h"
-#include "scf/scf.h"
+#include "scf/minimum.h"
 
 typedef enum { DENSITY_SCF, DENSITY_INVERSE_OVERLAP } DensityKind;
 typedef enum { MATRICES_AUTO, MATRICES_DEVICE, MATRICES_SCALAPACK } MatrixWish;
@@ -27,7 +27,8 @@ typedef struct {
     Basis basis;
     RootTables roots;
     Scf scf;
-    double scf_seconds;
+    Minimum minimum;
+    double scf_seconds; /* without the tests of stability */
 } Problem;
 
 extern const Workload task_fock;

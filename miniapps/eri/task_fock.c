@@ -33,6 +33,16 @@ static Status find_density(Job *job)
     TRY(guess_from_atoms(scf, &problem->molecule, &problem->roots));
     progress_stage(&job->progress, "SCF");
     TRY(scf_iterate(scf, settings->tolerance, (int)settings->max_iterations, &job->progress));
+    progress_stage(&job->progress, "testing the SCF's stability");
+    TRY(scf_find_minimum(scf, settings->tolerance, (int)settings->max_iterations,
+                         &problem->minimum));
+    if (problem->minimum.saddles > 0) {
+        report_note(
+            &job->report,
+            "the SCF first converged on a saddle point, at %.9f hartree, which other programs "
+            "may report; its instability was followed down to a minimum",
+            problem->minimum.first_energy + nuclear_energy(&problem->molecule));
+    }
     if (!(scf->error <= settings->tolerance)) {
         return FAIL(STATUS_WRONG_ANSWER,
                     "the SCF has not converged: after %d iterations its error is %.2g, not %.2g; "
@@ -43,6 +53,26 @@ static Status find_density(Job *job)
     return STATUS_OK;
 }
 
+static Status perturb_density(Job *job)
+{
+    const Matrix density = scf_of(job)->density;
+    double *host = memory_small(matrix_bytes(density), 1);
+
+    device_copy_now(job->device, host, density.data, matrix_bytes(density));
+    perturb(job->common->perturb, host, density.rows * density.columns);
+    device_copy_now(job->device, density.data, host, matrix_bytes(density));
+    free(host);
+    return device_status(job->device);
+}
+
+/* The SCF is not timed, so it takes the fastest kernels whatever the variant. */
+static const void *const FASTEST_KERNELS[2] = {
+    [BACKEND_CPU] = &kernels_cpu_tuned,
+#if ASSAY_HAVE_GPU
+    [BACKEND_GPU] = &kernels_gpu_tuned,
+#endif
+};
+
 static Status setup(Job *job)
 {
     Problem *problem = job->state;
@@ -51,14 +81,16 @@ static Status setup(Job *job)
     const double start = wall_seconds();
 
     problem->roots = root_tables_create(2 * problem->basis.highest_l + 1);
-    problem->scf = (Scf){{&job->machine->exchange, job->machine->hybrid, job->kernels,
+    problem->scf = (Scf){{&job->machine->exchange, job->machine->hybrid, FASTEST_KERNELS,
                           &problem->basis, settings->screen},
                          molecule->atom,
                          molecule->atoms,
                          molecule_electrons(molecule),
                          .distributed = settings->matrices == MATRICES_SCALAPACK};
     TRY(job_abort_if_alone(job, find_density(job)));
-    problem->scf_seconds = wall_seconds() - start;
+    problem->scf_seconds = wall_seconds() - start - problem->minimum.testing_seconds;
+    TRY(job->common->perturb != PERTURB_NONE ? perturb_density(job) : STATUS_OK);
+    fock_use_kernels(&problem->scf.fock, job->kernels);
     return fock_balance(&problem->scf.fock, problem->scf.density);
 }
 
@@ -129,6 +161,11 @@ static Status report_energies(Job *job)
     TRY(scf_traces(scf, traces));
     if (scf->iterations > 0) {
         report_value(report, "total_energy", nuclear + traces[0] + traces[1] / 2 - traces[2] / 4);
+        if (problem->minimum.saddles > 0) {
+            report_value(report, "first_energy", nuclear + problem->minimum.first_energy);
+        }
+        report_value(report, "lowest_hessian_eigenvalue", problem->minimum.lowest_eigenvalue);
+        report_value(report, "stability_seconds", problem->minimum.testing_seconds);
         report_value(report, "homo", scf->levels[occupied - 1]);
         report_value(report, "lumo",
                      occupied < scf->orthogonal.columns ? scf->levels[occupied] : NAN);
@@ -149,6 +186,7 @@ static Status verify(Job *job)
     TRY(report_energies(job));
     report_quartets(job);
     TRY(check_samples(&job->report, scf_of(job)));
+    TRY(check_classes(&job->report, scf_of(job)));
     return check_all_elements(&job->report, scf_of(job));
 }
 

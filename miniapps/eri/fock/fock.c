@@ -40,8 +40,7 @@ static Status create_sides(Fock *fock, const RootTables *roots)
 
     fock->side = memory_small((size_t)hybrid_sides(fock->hybrid), sizeof(FockSide));
     for (int k = 0; k < hybrid_sides(fock->hybrid) && status == STATUS_OK; k++) {
-        fock->side[k] = (FockSide){fock->hybrid, k,
-                                   fock->kernels[device_backend(hybrid_device(fock->hybrid, k))]};
+        fock->side[k] = (FockSide){.hybrid = fock->hybrid, .index = k};
         status = side_create(&fock->side[k], fock->basis, &pairs, roots);
     }
     pairs_free(&pairs);
@@ -54,6 +53,7 @@ Status fock_create(Fock *fock, const RootTables *roots)
     const int order = fock->basis->working;
 
     TRY(create_sides(fock, roots));
+    fock_use_kernels(fock, fock->kernels);
     fock->density = matrix_at(fock->side[HOME].density, order, order, 1);
     fock->coulomb = matrix_at(fock->side[HOME].build.matrices.coulomb, order, order, 1);
     fock->exchange_matrix = matrix_at(fock->side[HOME].build.matrices.exchange, order, order, 1);
@@ -75,6 +75,14 @@ void fock_destroy(Fock *fock)
         side_destroy(&fock->side[k]);
     }
     free(fock->side);
+}
+
+void fock_use_kernels(Fock *fock, const void *const *kernels)
+{
+    fock->kernels = kernels;
+    for (int k = 0; k < hybrid_sides(fock->hybrid); k++) {
+        fock->side[k].kernels = kernels[device_backend(hybrid_device(fock->hybrid, k))];
+    }
 }
 
 void fock_to_user(const Fock *fock, Matrix in, Matrix out)

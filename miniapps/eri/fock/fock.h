@@ -30,6 +30,9 @@ typedef struct {
 Status fock_create(Fock *fock, const RootTables *roots);
 void fock_destroy(Fock *fock);
 
+/* Later builds use these tables, one for each back end. */
+void fock_use_kernels(Fock *fock, const void *const *kernels);
+
 /* Shares later builds among the sides by their speed on this density, if that is wanted. */
 Status fock_balance(Fock *fock, Matrix density);
 

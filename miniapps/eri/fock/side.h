@@ -20,7 +20,7 @@ typedef struct {
     Tally tally[CLASSES]; /* of that, once it has been read */
 } FockSide;
 
-/* The first three members must be set. The others' arguments are in host memory. */
+/* The first two members must be set. The others' arguments are in host memory. */
 Status side_create(FockSide *side, const Basis *basis, const Pairs *pairs, const RootTables *roots);
 void side_destroy(FockSide *side);
 

@@ -154,13 +154,7 @@ void words_of(const char *line, const char *separators, Words *words)
 
 bool is_listed(const char *word, size_t length, const char *list)
 {
-    for (size_t entry = 0; *list != '\0'; list += entry + (list[entry] == ' ')) {
-        entry = strcspn(list, " ");
-        if (entry == length && strncmp(list, word, length) == 0) {
-            return true;
-        }
-    }
-    return false;
+    return text_place_of_start(word, length, list) >= 0;
 }
 
 bool is_whole_number(const char *word, int *number)

@@ -2,60 +2,80 @@
 #include "input/molecule.h"
 
 #include "input/row.h"
+#include "input/xyz_title.h"
 
 #include <string.h>
 
-static Status read_atom(const Lines *lines, Row *row, Molecule *molecule)
+static int element_in(const Row *row, const XyzTitle *title)
 {
-    Atom atom = {element_of(row->text[0], strlen(row->text[0])), .line = lines->number};
+    const char *word = row->text[title->element_column];
 
-    if (row->count < 4) {
+    return element_of(word, strlen(word));
+}
+
+static bool has_columns(const Row *row, const XyzTitle *title)
+{
+    return row->count > title->element_column && row->count >= title->position_column + 3;
+}
+
+static Status read_atom(const Lines *lines, const Row *row, const XyzTitle *title,
+                        Molecule *molecule)
+{
+    if (!has_columns(row, title)) {
         return FAIL_AT(lines,
                        "expected an element and its x, y and z; a file may hold only one geometry");
     }
+    Atom atom = {element_in(row, title), .line = lines->number};
     if (atom.element == 0) {
-        return FAIL_AT(lines, "'%.20s' is not an element", row->text[0]);
+        return FAIL_AT(lines, "'%.20s' is not an element", row->text[title->element_column]);
     }
     if (molecule->atoms == MOST_ATOMS) {
         return FAIL_AT(lines, "there are more atoms than the limit of %d", MOST_ATOMS);
     }
     for (int c = 0; c < 3; c++) {
-        TRY(row_number(lines, row, c + 1, &atom.at[c]));
-        atom.at[c] /= BOHR_IN_ANGSTROM;
+        TRY(row_number(lines, row, title->position_column + c, &atom.at[c]));
+        atom.at[c] /= title->bohr;
     }
     molecule_add_atom(molecule, atom);
     return STATUS_OK;
 }
 
-static bool looks_like_an_atom(const Row *row)
+static bool looks_like_an_atom(const Row *row, const XyzTitle *title)
 {
-    return row->count >= 4 && row->is_number[1] + row->is_number[2] + row->is_number[3] >= 2;
+    const int x = title->position_column;
+
+    return has_columns(row, title) &&
+           row->is_number[x] + row->is_number[x + 1] + row->is_number[x + 2] >= 2;
 }
 
-/* The count and the title may be missing, as where coordinates are pasted from a paper. */
+/* The count and the title may be missing, as where coordinates are pasted from a paper. So every
+ * line above the first atom is read as a title. */
 static Status read_atoms(Lines *lines, const char *path, Molecule *molecule)
 {
+    XyzTitle title = xyz_plain_title();
     double promised = -1;
-    int64_t title = -1;
+    int64_t title_line = -1;
+    char text[LONGEST_LINE + 1];
     Row row;
 
     TRY(lines_open(lines, path, 1e8));
     for (char *line = NULL; (line = lines_next(lines)) != NULL;) {
+        snprintf(text, sizeof text, "%s", line);
         row_split(line, &row);
-        if (row.count == 0 || row.comment ||
-            (lines->number == title &&
-             !(looks_like_an_atom(&row) && element_of(row.text[0], strlen(row.text[0])) > 0))) {
-            continue;
-        }
-        if (molecule->atoms > 0 || looks_like_an_atom(&row)) {
-            TRY(read_atom(lines, &row, molecule));
-        } else if (row.is_number[0] && row.count == 1 && promised < 0) {
+        const bool is_atom = !row.comment && looks_like_an_atom(&row, &title) &&
+                             (lines->number != title_line || element_in(&row, &title) > 0);
+        if (molecule->atoms > 0 ? row.count > 0 && !row.comment : is_atom) {
+            TRY(read_atom(lines, &row, &title, molecule));
+        } else if (row.count == 1 && row.is_number[0] && !row.comment && promised < 0) {
             promised = row.value[0];
-            title = lines->number + 1;
+            title_line = lines->number + 1;
+        } else if (molecule->atoms == 0) {
+            TRY(xyz_read_title(lines, text, &title));
         }
     }
+    molecule->charge = title.charge;
     TRY(lines->status);
-    if (molecule->atoms == promised + 1 && promised > 0 && molecule->atom[0].line == title) {
+    if (molecule->atoms == promised + 1 && promised > 0 && molecule->atom[0].line == title_line) {
         memmove(molecule->atom, molecule->atom + 1, (size_t)--molecule->atoms * sizeof(Atom));
     }
     if (molecule->atoms == 0 || (promised >= 0 && promised != molecule->atoms)) {

@@ -55,7 +55,7 @@ static void normalise(const Contraction *contraction, Shell *shell)
     }
 }
 
-static int user_count(const Shell *shell)
+int shell_functions(const Shell *shell)
 {
     return shell->pure ? 2 * shell->l + 1 : COMPONENTS(shell->l);
 }
@@ -106,7 +106,7 @@ Basis basis_create(const Molecule *molecule, int only)
     }
     for (Shell *shell = basis.shell; shell < basis.shell + basis.shells; shell++) {
         shell->user_first = basis.functions;
-        basis.functions += user_count(shell);
+        basis.functions += shell_functions(shell);
         basis.highest_l = (int)larger(basis.highest_l, shell->l);
     }
     order_for_work(&basis);
@@ -141,7 +141,7 @@ static void expand_function(const Shell *shell, int function, double *column)
 void basis_expansion(const Basis *basis, double *matrix)
 {
     for (const Shell *shell = basis->shell; shell < basis->shell + basis->shells; shell++) {
-        for (int function = 0; function < user_count(shell); function++) {
+        for (int function = 0; function < shell_functions(shell); function++) {
             expand_function(shell, function,
                             matrix + (int64_t)(shell->user_first + function) * basis->working +
                                 shell->first);

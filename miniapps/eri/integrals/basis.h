@@ -30,6 +30,9 @@ typedef struct {
     int highest_l;
 } Basis;
 
+/* The user's. */
+int shell_functions(const Shell *shell);
+
 /* For all atoms; or with `only` not negative, for that one. */
 Basis basis_create(const Molecule *molecule, int only);
 void basis_free(Basis *basis);

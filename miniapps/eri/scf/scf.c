@@ -10,6 +10,9 @@
 /* Mixtures of functions whose squared norm is under this are dropped, as in Gaussian. */
 static const double LINEAR_DEPENDENCE = 1e-6;
 
+/* DIIS has stalled if so many iterations do not halve its error. */
+enum { DIIS_PATIENCE = 8 };
+
 static Device *device_of(const Scf *scf)
 {
     return scf->fock.exchange->device;
@@ -112,17 +115,32 @@ Status scf_traces(const Scf *scf, double traces[3])
     return device_copy_now(device_of(scf), traces, numbers.data, matrix_bytes(numbers));
 }
 
-/* X^T (H + J - K / 2) X, in the first work matrix. */
+Status scf_build(Scf *scf)
+{
+    TRY(device_wait(device_of(scf)));
+    const double start = wall_seconds();
+    TRY(fock_build(&scf->fock, NULL, scf->density, scf->coulomb, scf->exchange));
+    scf->fock_seconds += wall_seconds() - start;
+    return STATUS_OK;
+}
+
+void scf_sum_fock(const Scf *scf)
+{
+    const Matrix weights = matrix_rows(scf->diis.numbers, (Range){0, 3});
+
+    device_copy_now(device_of(scf), weights.data, (double[]){1, 1, -0.5}, matrix_bytes(weights));
+    dense_multiply(device_of(scf), 1, AS_IT_IS, as_columns(scf->core, 3), weights, 0,
+                   as_columns(scf->work[0], 1));
+}
+
+/* X^T F X, in the first work matrix. */
 static Matrix orthogonal_fock(const Scf *scf)
 {
     Device *device = device_of(scf);
     const Matrix x = scf->orthogonal;
-    const Matrix weights = matrix_rows(scf->diis.numbers, (Range){0, 3});
     const Matrix fock = reshaped(scf->work[0], x.columns, x.columns);
 
-    device_copy_now(device, weights.data, (double[]){1, 1, -0.5}, matrix_bytes(weights));
-    dense_multiply(device, 1, AS_IT_IS, as_columns(scf->core, 3), weights, 0,
-                   as_columns(scf->work[0], 1));
+    scf_sum_fock(scf);
     dense_multiply(device, 1, AS_IT_IS, scf->work[0], x, 0,
                    reshaped(scf->work[2], x.rows, x.columns));
     dense_multiply(device, 1, ADJOINT, x, reshaped(scf->work[2], x.rows, x.columns), 0, fock);
@@ -177,13 +195,12 @@ Status scf_iterate(Scf *scf, double tolerance, int most, Progress *progress)
     const int64_t order = scf->orthogonal.columns;
     const Matrix density = reshaped(scf->work[1], order, order);
     const Matrix error = reshaped(scf->work[2], order, order);
+    double goal = INFINITY;
+    int last_gain = 0;
 
     scf->error = INFINITY;
     for (scf->iterations = 1;; scf->iterations++) {
-        TRY(device_wait(device));
-        const double start = wall_seconds();
-        TRY(fock_build(&scf->fock, NULL, scf->density, scf->coulomb, scf->exchange));
-        scf->fock_seconds += wall_seconds() - start;
+        TRY(scf_build(scf));
 
         const Matrix fock = orthogonal_fock(scf);
         /* A guess comes from no orbitals, so its error means nothing. */
@@ -192,7 +209,12 @@ Status scf_iterate(Scf *scf, double tolerance, int most, Progress *progress)
             dense_multiply(device, -1, AS_IT_IS, density, fock, 1, error);
             scf->error = diis_extrapolate(&scf->diis, scf->fock.exchange, fock, error);
         }
-        if (scf->error <= tolerance || scf->iterations >= most) {
+        if (scf->error <= goal) {
+            goal = scf->error / 2;
+            last_gain = scf->iterations;
+        }
+        const bool stalled = scf->smearing == 0 && scf->iterations - last_gain >= DIIS_PATIENCE;
+        if (scf->error <= tolerance || scf->iterations >= most || stalled) {
             return solver_eigen(scf->solver, orthogonal_fock(scf), scf->levels);
         }
         TRY(solver_eigen(scf->solver, fock, scf->levels));

@@ -44,9 +44,16 @@ typedef struct {
 Status scf_create(Scf *scf, const RootTables *roots);
 void scf_destroy(Scf *scf);
 
-/* From `density`, which is zero at first. It stops at the tolerance, or after `most` builds;
- * `error` tells which. */
+/* From `density`, which is zero at first. It stops at the tolerance, after `most` builds, or when
+ * it stalls; `error` tells. After two iterations or more, the second work matrix is left with the
+ * density in the orthogonal basis. */
 Status scf_iterate(Scf *scf, double tolerance, int most, Progress *progress);
+
+/* J and K of `density`. */
+Status scf_build(Scf *scf);
+
+/* F = H + J - K / 2, in the first work matrix. */
+void scf_sum_fock(const Scf *scf);
 
 /* Tr(D H), Tr(D J) and Tr(D K). */
 Status scf_traces(const Scf *scf, double traces[3]);

@@ -103,6 +103,14 @@ Status check_samples(Report *report, const Scf *scf)
     return STATUS_OK;
 }
 
+double probe_element(int64_t row, int64_t column)
+{
+    const double uniform =
+        random_uniforms(1, (uint64_t)larger(row, column), (uint64_t)smaller(row, column)).value[0];
+
+    return uniform < 0.5 ? uniform - 1 : uniform;
+}
+
 static Status upload_probe(Device *device, Matrix probe)
 {
     double *host = memory_large(matrix_bytes(probe), 1);
@@ -113,10 +121,7 @@ static Status upload_probe(Device *device, Matrix probe)
 #pragma omp parallel for
     for (int64_t row = 0; row < probe.rows; row++) {
         for (int64_t column = 0; column < probe.columns; column++) {
-            const double uniform =
-                random_uniforms(1, (uint64_t)larger(row, column), (uint64_t)smaller(row, column))
-                    .value[0];
-            host[row * probe.columns + column] = uniform < 0.5 ? uniform - 1 : uniform;
+            host[row * probe.columns + column] = probe_element(row, column);
         }
     }
     const Status status = device_copy_now(device, probe.data, host, matrix_bytes(probe));
@@ -142,7 +147,7 @@ static Status trace_of(Device *device, Matrix x, Matrix y, double *trace, double
     return status;
 }
 
-/* Tr(X J[D]) = Tr(D J[X]) for any symmetric X, and likewise for K. No element of X is under 1/2. */
+/* Tr(X J[D]) = Tr(D J[X]) for any symmetric X, and likewise for K. */
 Status check_all_elements(Report *report, Scf *scf)
 {
     static const char *const names[2] = {"all_coulomb", "all_exchange"};

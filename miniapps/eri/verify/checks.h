@@ -11,9 +11,15 @@ double coulomb_element(const Team *team, const Basis *basis, const double *densi
 double exchange_element(const Team *team, const Basis *basis, const double *density,
                         const Shell *const shell[2], const int component[2]);
 
-/* One element of each, for every kind of pair. It must come first: the other overwrites what it
+/* Of a random symmetric matrix, in which no element is under 1/2 in size. */
+double probe_element(int64_t row, int64_t column);
+
+/* One element of each, for every kind of pair. It must come first: the others overwrite what it
  * reads. */
 Status check_samples(Report *report, const Scf *scf);
+
+/* Every component of every angular class, in a further build on a few shells. */
+Status check_classes(Report *report, Scf *scf);
 
 /* Every element, through the symmetry of the integrals. It takes one more build. */
 Status check_all_elements(Report *report, Scf *scf);
