@@ -2,10 +2,12 @@
 
 import json
 import lzma
+import re
 import struct
 
 import numpy as np
 import pytest
+import scipy.linalg
 from conftest import ROOT
 from sparse_tools import block_norms, run_for_matrices
 
@@ -138,9 +140,38 @@ def test_matrices_as_programs_write_them(sparse):
             None,
         ),
         (dense, None),
+        (as_market(H, "hermitian"), None),
+        (as_market(H + 1e-7 * (RANDOM[1] - RANDOM[1].T), "general"), "2 " * 4 + "1"),
     ]:
         values = sparse.verified(*files(sparse, h, as_market(S), blocks))["values"]
         assert values["band_energy"] == pytest.approx(expected, abs=1e-8)
+
+
+def steep_problem(sparse, width):
+    """A chain with an overlap of condition 300, and levels that reach `width` hartree, as a tight
+    basis has. Its blocks fall off with distance, so the filter drops some."""
+    distance = np.abs(np.subtract.outer(*[np.arange(100)] * 2))
+    s = 0.9**distance
+    orthogonal = np.diag(np.tile([-20, 1, 10, width**0.5, width], 20)) + 0.5**distance
+    root = scipy.linalg.sqrtm(s).real
+    options = files(sparse, as_market(root @ orthogonal @ root), as_market(s), "5 " * 20, 40)
+    return options, 2 * np.linalg.eigvalsh(orthogonal)[:20].sum()
+
+
+def test_a_filter_too_loose_for_the_matrices_fails_and_names_one_that_does(sparse, backend):
+    options, energy = steep_problem(sparse, 1e6)
+    message = sparse.refused(*options, "--filter", 1e-6, status=1, ranks=2)
+    better = re.search(r"--filter (\S+) should do", message)[1]
+    summary = sparse.verified(*options, "--filter", better)
+    assert summary["values"]["band_energy"] == pytest.approx(energy, abs=3e-3)
+    assert max(check["tolerance"] for check in summary["checks"][:4]) <= 3e-3
+
+
+def test_the_default_filter_is_tightened_until_it_does(sparse, backend):
+    options, energy = steep_problem(sparse, 1e8)
+    summary = sparse.verified(*options)
+    assert summary["parameters"]["filter"] < 1e-9
+    assert summary["values"]["band_energy"] == pytest.approx(energy, abs=1e-4)
 
 
 @pytest.mark.parametrize("method", ["trs4", "sign"])

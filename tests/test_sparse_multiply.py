@@ -117,6 +117,7 @@ def test_a_files_checksums_are_checked(sparse):
     text = perf_text(**SMALL, checksums=checksums)
     for form in (
         text,
+        perf_text(**SMALL, checksums=checksums, rma="T"),
         text.upper().replace("\n", "\r\n\r\n"),
         text.replace("\nT\n", "\n  .true. ! yes\n").replace("0.3d0", "30"),
     ):
@@ -135,7 +136,6 @@ def test_a_files_checksums_are_checked(sparse):
 @pytest.mark.parametrize(
     ("changes", "expected"),
     [
-        ({"rma": "T"}, "does not support one-sided MPI"),
         ({"operation": ["dbcsr_add"]}, "any operation but dbcsr_multiply"),
         ({"symmetries": "NSN"}, "symmetric storage"),
         ({"type": [7]}, "single precision or complex"),

@@ -67,6 +67,7 @@ int main(int argc, char **argv)
         .settings_size = sizeof(SparseSettings),
         .state_size = sizeof(Problem),
         .workloads = workloads,
+        .perturbs_input = true,
     };
     return harness_main(&app, argc, argv);
 }

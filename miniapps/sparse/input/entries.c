@@ -43,8 +43,7 @@ static Status whole_number(const EntryFile *file, const Row *row, int field, dou
 
 static Status read_banner(EntryFile *file, const char *banner)
 {
-    static const char *const refused[] = {"complex", "pattern", "skew-symmetric", "hermitian",
-                                          "vector"};
+    static const char *const refused[] = {"complex", "pattern", "skew-symmetric", "vector"};
     int64_t size[2];
     Row row;
 
@@ -56,7 +55,8 @@ static Status read_banner(EntryFile *file, const char *banner)
         }
     }
     file->format = strstr(banner, "array") != NULL ? FILE_ARRAY : FILE_COORDINATE;
-    file->symmetric = strstr(banner, "symmetric") != NULL;
+    /* A real Hermitian matrix is a symmetric one. */
+    file->symmetric = strstr(banner, "symmetric") != NULL || strstr(banner, "hermitian") != NULL;
     TRY(next_row(file, &row));
     if (row.count != (file->format == FILE_ARRAY ? 2 : 3)) {
         return FAIL_AT(&file->lines, "expected the numbers of rows, columns%s",

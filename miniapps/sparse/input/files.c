@@ -4,6 +4,7 @@
 #include "input/entries.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* CP2K's files have no header, but they have the whole diagonal. One that lacks some has been cut.
  */
@@ -139,25 +140,49 @@ static Status store(const BlockMatrix *host, const char *path, Entry entry)
     return STATUS_OK;
 }
 
-static Status store_entries(const BlockMatrix *host, const char *path, const FileSurvey *survey,
-                            const Kept *kept)
+/* Two triangles may differ as far as printing them with six digits, or in FP32, can explain. */
+static Status check_symmetry(const BlockMatrix *host, const char *path, const FileSurvey *survey,
+                             const Kept *kept)
 {
-    const double rounding = 1e-10 * survey->largest;
-
-    for (const Entry *entry = kept->list; entry < kept->list + kept->count; entry++) {
-        TRY(store(host, path, *entry));
-        if (survey->one_triangle && entry->row != entry->column) {
-            TRY(store(host, path, mirrored(*entry)));
-        }
-    }
     for (const Entry *entry = kept->list; entry < kept->list + kept->count; entry++) {
         const double *opposite = element_for(host, mirrored(*entry));
+        const double rounding = 1e-5 * fabs(entry->value) + 1e-6 * survey->largest;
         if (opposite != NULL && fabs(*opposite - entry->value) > rounding) {
             return FAIL(
                 STATUS_BAD_INPUT,
                 "%s is not symmetric: element (%d, %d) is %.12g, and its mirror image %.12g", path,
                 entry->row + 1, entry->column + 1, entry->value, *opposite);
         }
+    }
+    return STATUS_OK;
+}
+
+/* The matrix becomes (A + A^T) / 2. An element's mirror image may be another rank's, so it is
+ * summed afresh from the list. */
+static void symmetrise(const BlockMatrix *host, const Kept *kept)
+{
+    memset(host->local.data, 0, sparse_data_bytes(&host->local));
+    for (int64_t k = 0; k < 2 * kept->count; k++) {
+        const Entry entry = k % 2 == 0 ? kept->list[k / 2] : mirrored(kept->list[k / 2]);
+        double *element = element_for(host, entry);
+        if (element != NULL) {
+            *element += entry.value / 2;
+        }
+    }
+}
+
+static Status store_entries(const BlockMatrix *host, const char *path, const FileSurvey *survey,
+                            const Kept *kept)
+{
+    for (const Entry *entry = kept->list; entry < kept->list + kept->count; entry++) {
+        TRY(store(host, path, *entry));
+        if (survey->one_triangle && entry->row != entry->column) {
+            TRY(store(host, path, mirrored(*entry)));
+        }
+    }
+    if (!survey->one_triangle) {
+        TRY(check_symmetry(host, path, survey, kept));
+        symmetrise(host, kept);
     }
     return STATUS_OK;
 }

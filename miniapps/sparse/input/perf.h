@@ -8,6 +8,7 @@ enum { ALONG_M, ALONG_N, ALONG_K };
 
 typedef struct {
     int grid_columns; /* 0 for any */
+    bool one_sided;   /* DBCSR would fetch its panels by RMA, which changes no result */
     int length[3];    /* m, n, k */
     double absent[3]; /* the fraction of blocks */
     bool transposed[2];

@@ -69,7 +69,7 @@ static Status read_operation(Lines *lines, Perf *perf)
 
     TRY(next_integer(lines, "the columns of the process grid", 0, INT_MAX, &perf->grid_columns));
     TRY(next_letter(lines, "whether to use one-sided MPI", "tf", &letter));
-    TRY(refuse(lines, letter == 't', "one-sided MPI (RMA)"));
+    perf->one_sided = letter == 't';
     TRY(next_word(lines, "the operation", &word));
     TRY(refuse(lines, strcasecmp(word, "dbcsr_multiply") != 0, "any operation but dbcsr_multiply"));
     for (int k = 0; k < 3; k++) {

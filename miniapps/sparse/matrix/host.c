@@ -106,6 +106,7 @@ Status host_upload(Algebra *algebra, BlockMatrix *host, BlockMatrix *matrix)
 {
     Sparse *local = &matrix->local;
 
+    perturb(algebra->job->common->perturb, host->local.data, host->local.units * UNIT_WORDS);
     *matrix = *host;
     index_lay_out(local, algebra_take(algebra, 1, index_bytes(local->format, local->tiles)));
     local->data = algebra_take(algebra, 1, sparse_data_bytes(local));

@@ -172,7 +172,7 @@ static void check_last_product(Job *job, const BlockMatrix *hosts)
  * by the condition of S, which the largest elements of S and S^(-1/2) stand for. */
 static void check_result(Job *job, const BlockMatrix *hosts)
 {
-    const Problem *problem = job->state;
+    Problem *problem = job->state;
     const Density *density = &problem->density;
     const double overlap = largest_element(job, &hosts[2]);
     const double inverse = pow(largest_element(job, &hosts[3]), 2);
@@ -181,8 +181,15 @@ static void check_result(Job *job, const BlockMatrix *hosts)
     const double noise = density->filter * sqrt(row) +
                          64 * DBL_EPSILON * sqrt((double)dimension_length(problem->dimension));
 
-    check_density(&job->report, &hosts[0], &hosts[1], &hosts[2], 2 * density->occupied,
-                  50 * noise * overlap * inverse, largest_element(job, &hosts[1]), inverse);
+    problem->better_filter = check_density(
+        &job->report, &(DensityClaim){.density = &hosts[0],
+                                      .hamiltonian = &hosts[1],
+                                      .overlap = &hosts[2],
+                                      .root = &hosts[3],
+                                      .electrons = 2 * density->occupied,
+                                      .filter = density->filter,
+                                      .noise = 50 * noise * overlap * inverse,
+                                      .energy_scale = inverse * largest_element(job, &hosts[1])});
     report_value(&job->report, "root_iterations", density->root_iterations);
     report_value(&job->report, "purification_iterations", density->iterations);
     problem_report(job, &density->density);
@@ -199,6 +206,24 @@ static Status verify(Job *job)
     return problem_verify(
         job, (const BlockMatrix *[]){&density->half, &density->root, &density->density}, 3,
         check_last_product);
+}
+
+static bool refine(Job *job)
+{
+    static const char *const of_the_filter[] = {"inverse_root", "idempotency", "commutator",
+                                                "trace", NULL};
+    Problem *problem = job->state;
+    SparseSettings *settings = job->settings;
+
+    if (job_option_given(job, "filter") || !(problem->better_filter >= DBL_EPSILON) ||
+        report_failure_of_only(&job->report, of_the_filter) == 0) {
+        return false;
+    }
+    report_note(&job->report,
+                "a filter of %g was too loose for these matrices, so it was run again with %g",
+                settings->filter, problem->better_filter);
+    settings->filter = problem->density.filter = problem->better_filter;
+    return true;
 }
 
 static Status write_fields(Job *job, Result *result)
@@ -224,6 +249,7 @@ const Workload task_density = {
     .checksum_tolerance = SPARSE_CHECKSUM_TOLERANCE,
     .corrupt = corrupt,
     .verify = verify,
+    .refine = refine,
     .write = write_fields,
     .destroy = problem_destroy,
 };

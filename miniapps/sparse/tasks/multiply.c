@@ -15,6 +15,10 @@ static Status plan_perf(Job *job, Plan *plan)
     for (problem->dimensions = 0; problem->dimensions < 3; problem->dimensions++) {
         TRY(perf_dimension(perf, problem->dimensions, &problem->dimension[problem->dimensions]));
     }
+    if (perf->one_sided) {
+        report_note(&job->report, "%s asks for one-sided MPI, but the panels are sent and received",
+                    settings->perf);
+    }
     settings->grid_columns =
         settings->grid_columns > 0 ? settings->grid_columns : perf->grid_columns;
     const double m = along[ALONG_M].count, n = along[ALONG_N].count, k = along[ALONG_K].count;

@@ -43,8 +43,11 @@ Status problem_plan(Job *job, Plan *plan, double blocks, double matrices)
     }
     const double bytes =
         blocks * (longest * longest * sizeof(double) + INDEX_BYTES) / (double)plan->ranks;
-    /* Two panels of each operand, beside the rank's own part. */
-    plan->device_bytes = bytes * (matrices + (plan->ranks > 1 ? 4 : 0));
+    /* Two panels of each operand, beside the rank's own part. An MPI that takes device memory gets
+     * them from four plain allocations, with a quarter to spare. */
+    const Exchange *exchange = &job->machine->exchange;
+    const double panels = exchange->direct && !exchange->direct_pool ? 4 + 5 : 4;
+    plan->device_bytes = bytes * (matrices + (plan->ranks > 1 ? panels : 0));
     plan->host_bytes = bytes * fmin(matrices, HOST_MATRICES);
     return STATUS_OK;
 }

@@ -32,6 +32,7 @@ typedef struct {
     Water water;
     FileSurvey survey[2];
     Density density;
+    double better_filter; /* from check_density() */
 
     /* For a multiplication. */
     Perf perf;

@@ -52,7 +52,14 @@ void vector_free(Vector vector);
 /* The matrices of `call`, and `result`, are in host memory. */
 void check_product(Report *report, Multiplication call, const BlockMatrix *result);
 
-/* Reports the band energy and the electrons. The tolerance is relative; the last two are the sizes
- * of H and of the inverse of S, which give it units. */
-void check_density(Report *report, const BlockMatrix *p, const BlockMatrix *h, const BlockMatrix *s,
-                   double electrons, double tolerance, double energy_scale, double inverse_scale);
+typedef struct {
+    const BlockMatrix *density, *hamiltonian, *overlap, *root; /* in host memory */
+    double electrons;
+    double filter;
+    double noise;        /* the relative error that the filter and rounding may leave */
+    double energy_scale; /* the size of H, in hartree */
+} DensityClaim;
+
+/* Reports the band energy and the electrons. If the checks fail only because the filter is too
+ * loose for these matrices, returns one that should do; else NaN. */
+double check_density(Report *report, const DensityClaim *claim);

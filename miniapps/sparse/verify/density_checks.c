@@ -21,49 +21,115 @@ static double trace_of_product(const Team *team, const BlockMatrix *sparser, con
     return team_sum(team, (double)sum);
 }
 
-/* A B C x */
-static Vector chain(const Team *team, const BlockMatrix *a, const BlockMatrix *b,
-                    const BlockMatrix *c, Vector x)
+/* The product of a list of matrices, which ends in NULL, with x. */
+static Vector chain(const Team *team, const BlockMatrix *const *matrices, Vector x)
 {
-    const Vector first = vector_times(team, (Operand){c}, x);
-    const Vector second = vector_times(team, (Operand){b}, first);
-    const Vector third = vector_times(team, (Operand){a}, second);
+    const Vector inner = matrices[1] != NULL ? chain(team, matrices + 1, x) : x;
+    const Vector result = vector_times(team, (Operand){matrices[0]}, inner);
 
-    vector_free(first);
-    vector_free(second);
-    return third;
-}
-
-/* Frees both. */
-static void report_vectors(Report *report, Check check, Vector found, double factor,
-                           Vector expected, double tolerance)
-{
-    for (int64_t k = 0; k < found.length; k++) {
-        check_compare(&check, found.value[k], factor * expected.value[k], (Tolerance){tolerance});
+    if (matrices[1] != NULL) {
+        vector_free(inner);
     }
-    report_check(report, check);
-    vector_free(found);
-    vector_free(expected);
+    return result;
 }
 
-void check_density(Report *report, const BlockMatrix *p, const BlockMatrix *h, const BlockMatrix *s,
-                   double electrons, double tolerance, double energy_scale, double inverse_scale)
-{
-    const Team *team = report->team;
-    const Vector x = vector_at_random(dimension_length(p->rows));
-    const double trace = trace_of_product(team, s, p);
+#define CHAIN(team, x, ...) chain(team, (const BlockMatrix *[]){__VA_ARGS__, NULL}, x)
 
-    report_value(report, "band_energy", trace_of_product(team, h, p));
+/* a - factor b, in place of a. Frees b. */
+static Vector minus(Vector a, double factor, Vector b)
+{
+    for (int64_t k = 0; k < a.length; k++) {
+        a.value[k] -= factor * b.value[k];
+    }
+    vector_free(b);
+    return a;
+}
+
+/* Frees the vector. */
+static Check check_vanishes(Check check, Vector vector, double scale, double tolerance)
+{
+    for (int64_t k = 0; k < vector.length; k++) {
+        check_compare(&check, scale * vector.value[k], 0, (Tolerance){tolerance});
+    }
+    vector_free(vector);
+    return check;
+}
+
+/* What the filter may leave grows with the condition of S and the size of H, until a check could
+ * pass anything. So no tolerance goes past this, in hartree or as a fraction. Well-conditioned
+ * matrices err by up to 150 filters; and errors of FINE leave about its square in the energy. */
+static const double FINE = 3e-3, COARSEST = 0.5;
+
+static double widest_tolerance(double filter)
+{
+    return fmin(fmax(FINE, 1000 * filter), COARSEST);
+}
+
+enum { ROOT, IDEMPOTENCY, COMMUTATOR, TRACE, CHECKS };
+
+/* With Z = S^(-1/2), everything is measured in the orthonormal basis, where an error means the same
+ * for any S. There the projector is X = Z S P S Z / 2, and the Hamiltonian Z H Z. */
+static void measure(const Team *team, const DensityClaim *claim, const double *tolerance,
+                    Check *checks)
+{
+    const BlockMatrix *p = claim->density, *h = claim->hamiltonian;
+    const BlockMatrix *s = claim->overlap, *z = claim->root;
+    const Vector x = vector_at_random(dimension_length(p->rows));
+    const Vector y = CHAIN(team, x, z);
+    const Vector psy = CHAIN(team, y, p, s);
+    const Vector defect = minus(CHAIN(team, psy, p, s), 2, CHAIN(team, y, p, s));
+    const Vector commutator = minus(CHAIN(team, psy, h), 1, CHAIN(team, y, s, p, h));
+
+    checks[ROOT] = check_vanishes(
+        (Check){"inverse_root", "Z S Z x against x, for random x; within what the filter leaves"},
+        minus(CHAIN(team, y, z, s), 1, x), 1, tolerance[ROOT]);
+    checks[IDEMPOTENCY] =
+        check_vanishes((Check){"idempotency", "(X^2 - X) x, in the orthonormal basis; likewise"},
+                       CHAIN(team, defect, z, s), 0.25, tolerance[IDEMPOTENCY]);
+    checks[COMMUTATOR] =
+        check_vanishes((Check){"commutator", "(H X - X H) x in that basis, in hartree; likewise"},
+                       CHAIN(team, commutator, z), 0.5, tolerance[COMMUTATOR]);
+    vector_free(y);
+    vector_free(psy);
+    vector_free(defect);
+    vector_free(commutator);
+}
+
+double check_density(Report *report, const DensityClaim *claim)
+{
+    const double trace = trace_of_product(report->team, claim->overlap, claim->density);
+    /* Dropped blocks all err one way, so part of the trace's error grows with the system. */
+    const double unit[CHECKS] = {1, 1, 1, sqrt(claim->electrons) / 10 + claim->electrons / 500};
+    const double possible[CHECKS] = {claim->noise, claim->noise, claim->noise * claim->energy_scale,
+                                     claim->noise * unit[TRACE]};
+    double tolerance[CHECKS], worst = 0;
+    bool from_filter = true;
+    Check checks[CHECKS] = {
+        [TRACE] = {"trace", "that of P S against the electrons; within what the filter leaves"}};
+
+    report_value(report, "band_energy",
+                 trace_of_product(report->team, claim->hamiltonian, claim->density));
     report_value(report, "electrons", trace);
-    report_vectors(
-        report,
-        (Check){"idempotency", "P S P x against 2 P x for random x; within what the filter leaves"},
-        chain(team, p, s, p, x), 2, vector_times(team, (Operand){p}, x), tolerance * inverse_scale);
-    report_vectors(report, (Check){"commutator", "H P S x against S P H x; likewise"},
-                   chain(team, h, p, s, x), 1, chain(team, s, p, h, x), tolerance * energy_scale);
-    report_compare(report, "trace",
-                   "that of P S against the electrons; likewise. Dropped blocks all err one way.",
-                   trace, electrons,
-                   (Tolerance){tolerance * (sqrt(electrons) / 10 + electrons / 500)});
-    vector_free(x);
+    for (int k = 0; k < CHECKS; k++) {
+        tolerance[k] = fmin(possible[k], widest_tolerance(claim->filter) * unit[k]);
+    }
+    measure(report->team, claim, tolerance, checks);
+    check_compare(&checks[TRACE], trace, claim->electrons, (Tolerance){tolerance[TRACE]});
+    for (int k = 0; k < CHECKS; k++) {
+        from_filter = from_filter && checks[k].error <= possible[k];
+        worst = check_passed(&checks[k]) ? worst : fmax(worst, checks[k].error / unit[k]);
+    }
+    /* The errors fall about as the filter does; this leaves a factor of two to spare. */
+    double better = from_filter && worst > 0 && claim->filter > 0
+                        ? pow(10, floor(log10(claim->filter * FINE / worst / 2)))
+                        : NAN;
+    team_broadcast(report->team, &better, sizeof better);
+    for (int k = 0; k < CHECKS; k++) {
+        if (!check_passed(&checks[k]) && !isnan(better)) {
+            check_locate(&checks[k], "too loose a filter for these matrices; --filter %g should do",
+                         better);
+        }
+        report_check(report, checks[k]);
+    }
+    return better;
 }
