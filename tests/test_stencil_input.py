@@ -1,5 +1,7 @@
 """Options, files of wells, and cube files."""
 
+import re
+
 import numpy as np
 import pytest
 from stencil_tools import case_named, options_of, run_for_fields
@@ -21,6 +23,7 @@ def test_wells_as_people_save_them(stencil):
         "2 charges in a box\nAmplitude,Sigma,X,Y,Z\n" + WELLS.replace(" ", ","),
         "# x y z sigma (bohr) amplitude\n0.4 0.45 0.35 7D-1 1 # first\n.6 .55 .62 .9 -5d-1",
         "atom;x;y;z;sigma;amplitude\nC;0.4;0.45;0.35;0.7;1\nO;0.6;0.55;0.62;0.9;-0.5\n",
+        ",x,y,z,sigma,amplitude\n0,0.4,0.45,0.35,0.7,1\n1,0.6,0.55,0.62,0.9,-0.5\n",
         "sigma height x y z\n0.7 1 0.4 0.45 0.35\n0.9 -0.5 0.6 0.55 0.62\n",
     ]:
         assert energy_of(stencil, text) == clean
@@ -33,6 +36,10 @@ def test_wells_as_people_save_them(stencil):
         (WELLS + "1 0.7 0.4 0.4\n", "w.txt:3: 4 columns"),
         ("1 0.7 0.4 0.4 O.5\n", "w.txt:1: 'O.5' in column 5"),
         ("1,0 0,7 0,4 0,4 0,5\n", "write decimals with a point"),
+        ("amplitude fwhm x y z\n" + WELLS, "no column is named sigma"),
+        ("amplitude(eV) sigma x y z\n" + WELLS, "is in 'ev'"),
+        ("amplitude sigma x[bohr] y[bohr] z[bohr]\n" + WELLS, "fractions of the cell"),
+        ("widths in angstrom\n" + WELLS, "gives 'angstrom' as a unit"),
         ("1 0 0.4 0.4 0.5\n", "sigma must be"),
         ("1 0.7 3.4 0.4 0.5\n", "fractions of the cell"),
         ("nan 0.7 0.4 0.4 0.5\n", "not a finite number"),
@@ -83,6 +90,8 @@ def test_cubes_as_programs_write_them(stencil):
         CUBE.replace("E", "D").replace("\n", "\r\n\r\n").replace(" ", "\t"),
         "\n\n" + CUBE.split("\n", 2)[2].replace("0.0 0.0 0.0\n", "0.0 0.0 0.0 1\n", 1),
         CUBE.replace("E+00", "+000").replace("E-01", "-001"),
+        re.sub(r"(E[-+]\d+) +-", r"\1-", CUBE),
+        re.sub(r"E([-+])(\d+) +-", r"\g<1>0\2-", CUBE),
         CUBE.replace("A potential", "5 4 7 1").replace("3 nested loops", "# made by hand"),
     ]:
         assert solve(text) == pytest.approx(clean, rel=1e-12)
@@ -120,6 +129,7 @@ def test_bad_cubes(stencil, text, expected):
         (["--cell", "9,0,0,90,1,0,0,0,9", "--grid", 16], "too skew"),
         (["--periodic", "1,0,1", "--kpoint", "0,0.5,0"], "not periodic"),
         (["--grid", 4, "--bands", 65], "cannot hold 65 bands"),
+        (["--projector-count", 5], "4, 13 or 18"),
         (["--projectors", "1,2,3"], "sigma,cutoff,D0,D1,Q0,Q1"),
         (["--projectors", "0.6,2,1,1,-1,0"], "Q must be above -1"),
         (["--cell", 8, "--projectors", "0.6,2,1,1,0,0"], "there are none"),

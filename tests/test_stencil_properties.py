@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
+from scipy import special
 from stencil_tools import case_named, listed, noise, options_of, run_for_fields, write_wells
 
 CHARGES = case_named("poisson_periodic_r3")["gaussians"]
@@ -92,6 +93,42 @@ def test_every_operator_on_random_grids_and_ranks(stencil, backend, seed):
     options += ["--width", random.integers(1, 5), "--sweeps", 3, "--radius", random.integers(1, 7)]
     groups = 1 + seed // 8
     stencil.verified(*options, "--band-groups", groups, ranks=2 * groups + seed % 2)
+
+
+def oscillator_states(offsets, count):
+    """Complex harmonics from SciPy, which span the same spaces as the program's real ones."""
+    r = np.linalg.norm(offsets, axis=0)
+    polar, azimuth = np.arccos(offsets[2] / r), np.arctan2(offsets[1], offsets[0])
+    shells = [(0, 0), (0, 1), (1, 0), (1, 1), (0, 2), (1, 2)][: {4: 2, 13: 5, 18: 6}[count]]
+    for nodes, momentum in shells:
+        radial = r**momentum * special.eval_genlaguerre(nodes, momentum + 0.5, r**2)
+        radial *= np.exp(-(r**2) / 2) * np.sqrt(2 / special.gamma(nodes + momentum + 1.5))
+        for m in range(momentum + 1):
+            ratio = special.factorial(momentum - m) / special.factorial(momentum + m)
+            angular = special.lpmv(m, momentum, np.cos(polar))
+            angular *= np.sqrt((2 * momentum + 1) / (4 * np.pi) * ratio)
+            for sign in {m, -m}:
+                yield momentum, radial * angular * np.exp(1j * sign * azimuth)
+
+
+@pytest.mark.parametrize(("count", "bloch"), [(4, 0), (13, 0), (13, 1), (18, 0), (18, 1)])
+def test_projectors_against_scipys_functions(stencil, backend, count, bloch):
+    size, cell, centre, sigma, cutoff, bands = (15, 16, 17), 6, [0.47, 0.52, 0.55], 0.6, 2.1, 19
+    np.savetxt(stencil.folder / "w.txt", [[0, 1, *centre]])
+    options = ["--task", "apply", "--operator", "hamiltonian", "--grid", listed(size)]
+    options += ["--cell", cell, "--wells", "w.txt", "--bands", bands, *["--kpoint", 0.2] * bloch]
+    shape = ["--projector-count", count, "--projectors", f"{sigma},{cutoff},3,-2,0,0"]
+    without, found = (run_for_fields(stencil, *options, *more)[1]["output"] for more in ([], shape))
+
+    offsets = cell * (np.indices(size).T / size - centre).T
+    inside = np.linalg.norm(offsets, axis=0) < cutoff
+    for band in (0, 9, bands - 1):
+        u = noise(size, 1 + band) + 1j * bloch * noise(size, 101 + band)
+        expected = 0
+        for momentum, state in oscillator_states(offsets / sigma, count):
+            p = inside * state / sigma**1.5
+            expected += p * (-2 if momentum else 3) * np.vdot(p, u) * cell**3 / u.size
+        assert np.abs(found[band] - without[band] - expected).max() < 1e-11
 
 
 @pytest.mark.parametrize("variant", [pytest.param("plain", id="cpu-plain"), *GPU_VARIANTS])

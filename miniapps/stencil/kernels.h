@@ -104,11 +104,13 @@ SHARED_INLINE Products products_plus(Products a, Products b)
 /* At most so many partial sums make up a band's, in a fixed order. */
 enum { PRODUCT_PARTS = 1024 };
 
-enum { PROJECTORS_A_SITE = 4 };
+/* A site has 4, 13 or 18 projectors. */
+enum { MOST_PROJECTORS = 18 };
 
 /* An entry is one grid point within one site's sphere. */
 typedef struct {
     int sites;
+    int projectors; /* of each site */
     int words;
     int64_t points; /* of the box */
     int64_t entries;
@@ -131,7 +133,7 @@ typedef struct {
     double *plain, *weighted; /* either may be NULL */
     const double *shifts;     /* may be NULL */
     double volume;
-    double d[PROJECTORS_A_SITE], q[PROJECTORS_A_SITE];
+    double d[MOST_PROJECTORS], q[MOST_PROJECTORS];
 } Projection;
 
 /* The entries that the variants do not differ in. */

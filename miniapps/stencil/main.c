@@ -29,7 +29,9 @@ static const Option options[] = {
     {"atoms", OPTION_INTEGER, KEY_PROBLEM, AT(atoms), "8", 1, MOST_GAUSSIANS,
      .help = "wells in that structure"},
     {"projectors", OPTION_LIST, KEY_PROBLEM, AT(projectors), NULL, -1e6, 1e6, .tasks = WITH_BANDS,
-     .help = "sigma,cutoff,D0,D1,Q0,Q1: four on each well; a cutoff of 0 gives none"},
+     .help = "sigma,cutoff,D0,D1,Q0,Q1: those on each well; a cutoff of 0 gives none"},
+    {"projector-count", OPTION_INTEGER, KEY_PROBLEM, AT(projector_count), "4", 4, MOST_PROJECTORS,
+     .tasks = WITH_BANDS, .help = "projectors on each well: 4, 13 (carbon) or 18 (copper)"},
     {"seed", OPTION_INTEGER, KEY_PROBLEM, AT(seed), "1", 0, 1e15,
      .help = "of all that is generated"},
     {"iterations", OPTION_INTEGER, KEY_PROBLEM, AT(iterations), "10", 1, 1e6, .tasks = "scf",
@@ -108,6 +110,7 @@ int main(int argc, char **argv)
         .settings_size = sizeof(StencilSettings),
         .state_size = sizeof(Problem),
         .workloads = workloads,
+        .perturbs_input = true,
     };
     return harness_main(&app, argc, argv);
 }

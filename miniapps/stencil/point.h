@@ -178,26 +178,12 @@ SHARED_INLINE void weigh_word(const Weighing *call, int64_t band, int64_t word)
 
 SHARED_INLINE int64_t projection_index(const Spheres *spheres, int64_t band, int site, int k)
 {
-    return (band * spheres->sites + site) * PROJECTORS_A_SITE + k;
+    return (band * spheres->sites + site) * spheres->projectors + k;
 }
 
 SHARED_INLINE Complex entry_phase(const Spheres *spheres, int64_t entry, int words)
 {
     return words == 2 ? spheres->phase[entry] : complex_of(1, 0);
-}
-
-/* The sum of a site's projectors at one entry, with one band's weights. */
-SHARED_INLINE Complex projectors_at(const Spheres *spheres, int64_t entry, const double *weighted,
-                                    int64_t band, int site, int words)
-{
-    Complex sum = {0, 0};
-
-    UNROLL
-    for (int k = 0; k < PROJECTORS_A_SITE; k++) {
-        sum = plus_scaled(sum, spheres->value[k * spheres->entries + entry],
-                          load(weighted, projection_index(spheres, band, site, k), words));
-    }
-    return times(entry_phase(spheres, entry, words), sum, words);
 }
 
 SHARED_INLINE void store_projection(const Spheres *spheres, const Projection *call, int band,

@@ -112,23 +112,39 @@ static void density(Device *device, const Box *box, int bands, const double *in,
     }
 }
 
-SHARED_INLINE void project_on_site(const Spheres *spheres, const Projection *call, int band,
-                                   int site, int words)
-{
-    const double *in = call->in + band * spheres->points * words;
-    Complex sum[PROJECTORS_A_SITE] = {{0}};
+/* A site's points are gathered into short dense arrays, so that the loop over them for each
+ * projector vectorises. */
+enum { GATHERED = 256 };
 
-    for (int64_t entry = spheres->site_start[site]; entry < spheres->site_start[site + 1];
-         entry++) {
-        const Complex value = times(conjugate(entry_phase(spheres, entry, words)),
-                                    load(in, spheres->entry_point[entry], words), words);
-        UNROLL
-        for (int k = 0; k < PROJECTORS_A_SITE; k++) {
-            sum[k] = plus_scaled(sum[k], spheres->value[k * spheres->entries + entry], value);
+static void project_on_site(const Spheres *spheres, const Projection *call, int band, int site)
+{
+    const int words = spheres->words;
+    const double *in = call->in + band * spheres->points * words;
+    const int64_t end = spheres->site_start[site + 1];
+    double sum[MOST_PROJECTORS][2] = {{0}};
+    double part[2][GATHERED];
+
+    for (int64_t first = spheres->site_start[site]; first < end; first += GATHERED) {
+        const int count = (int)smaller(GATHERED, end - first);
+        for (int e = 0; e < count; e++) {
+            const Complex value = times(conjugate(entry_phase(spheres, first + e, words)),
+                                        load(in, spheres->entry_point[first + e], words), words);
+            part[0][e] = value.re;
+            part[1][e] = value.im;
+        }
+        for (int k = 0; k < spheres->projectors * words; k++) {
+            const double *projector = spheres->value + k / words * spheres->entries + first;
+            const double *gathered = part[k % words];
+            double dot = 0;
+#pragma omp simd reduction(+ : dot)
+            for (int e = 0; e < count; e++) {
+                dot += projector[e] * gathered[e];
+            }
+            sum[k / words][k % words] += dot;
         }
     }
-    for (int k = 0; k < PROJECTORS_A_SITE; k++) {
-        store_projection(spheres, call, band, site, k, sum[k], words);
+    for (int k = 0; k < spheres->projectors; k++) {
+        store_projection(spheres, call, band, site, k, complex_of(sum[k][0], sum[k][1]), words);
     }
 }
 
@@ -138,25 +154,32 @@ static void project(Device *device, const Spheres *spheres, const Projection *ca
 #pragma omp parallel for collapse(2) if (call->bands * spheres->entries >= THREADED_WORDS)
     for (int site = 0; site < spheres->sites; site++) {
         for (int band = 0; band < call->bands; band++) {
-            if (spheres->words == 2) {
-                project_on_site(spheres, call, band, site, 2);
-            } else {
-                project_on_site(spheres, call, band, site, 1);
-            }
+            project_on_site(spheres, call, band, site);
         }
     }
 }
 
-SHARED_INLINE void add_to_band(const Spheres *spheres, int band, const double *weighted,
-                               double *out, int words)
+static void add_site(const Spheres *spheres, int band, int site, const double *weighted,
+                     double *out)
 {
-    for (int site = 0; site < spheres->sites; site++) {
-        for (int64_t entry = spheres->site_start[site]; entry < spheres->site_start[site + 1];
-             entry++) {
-            const int64_t point = band * spheres->points + spheres->entry_point[entry];
-            store(out, point, words,
-                  plus_scaled(load(out, point, words), 1,
-                              projectors_at(spheres, entry, weighted, band, site, words)));
+    const int words = spheres->words;
+    const double *weights = weighted + projection_index(spheres, band, site, 0) * words;
+    const int64_t end = spheres->site_start[site + 1];
+
+    for (int64_t first = spheres->site_start[site]; first < end; first += GATHERED) {
+        const int count = (int)smaller(GATHERED, end - first);
+        double part[2][GATHERED] = {{0}};
+        for (int k = 0; k < spheres->projectors * words; k++) {
+            const double *projector = spheres->value + k / words * spheres->entries + first;
+            for (int e = 0; e < count; e++) {
+                part[k % words][e] += weights[k] * projector[e];
+            }
+        }
+        for (int e = 0; e < count; e++) {
+            const int64_t point = band * spheres->points + spheres->entry_point[first + e];
+            const Complex term = times(entry_phase(spheres, first + e, words),
+                                       complex_of(part[0][e], part[1][e]), words);
+            store(out, point, words, plus_scaled(load(out, point, words), 1, term));
         }
     }
 }
@@ -167,10 +190,8 @@ static void add_projectors(Device *device, const Spheres *spheres, int bands,
     (void)device;
 #pragma omp parallel for if (bands * spheres->entries >= THREADED_WORDS)
     for (int band = 0; band < bands; band++) {
-        if (spheres->words == 2) {
-            add_to_band(spheres, band, weighted, out, 2);
-        } else {
-            add_to_band(spheres, band, weighted, out, 1);
+        for (int site = 0; site < spheres->sites; site++) {
+            add_site(spheres, band, site, weighted, out);
         }
     }
 }

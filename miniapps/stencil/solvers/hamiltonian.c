@@ -9,10 +9,10 @@
 
 double hamiltonian_bytes(const Model *model, const Box *box, int bands)
 {
-    const double projections = (double)model_sites(model) * PROJECTORS_A_SITE * box->words;
+    const double projections = (double)model_sites(model) * model->projectors.count * box->words;
 
     return ((double)box_points(box) + bands * (1 + 2 * projections)) * sizeof(double) +
-           spheres_expected_entries(model, box) * ENTRY_BYTES;
+           spheres_expected_bytes(model, box);
 }
 
 Status upload_model(Device *device, const Model *model, const Box *box, double *field)
@@ -23,6 +23,7 @@ Status upload_model(Device *device, const Model *model, const Box *box, double *
         return STATUS_CANNOT_RUN;
     }
     model_sample(model, box, host);
+    perturb(model->perturbation, host, box_points(box));
     const Status status =
         device_copy_now(device, field, host, (size_t)box_points(box) * sizeof *host);
     free(host);
@@ -33,7 +34,8 @@ Status hamiltonian_create(Hamiltonian *hamiltonian, Engine *engine, const Model 
                           const Box *box, int bands)
 {
     const Stencil laplacian = stencil_laplacian(&model->grid, model->radius);
-    const int64_t words = (int64_t)bands * model_sites(model) * PROJECTORS_A_SITE * box->words;
+    const int64_t words =
+        (int64_t)bands * model_sites(model) * model->projectors.count * box->words;
 
     *hamiltonian = (Hamiltonian){
         .model = model,
@@ -55,12 +57,11 @@ static Work sphere_work(const Spheres *spheres, int bands, int passes)
     const double words = (double)bands * spheres->words;
 
     return memory_work(passes * words * (double)spheres->touched +
-                           (double)spheres->entries * (PROJECTORS_A_SITE + 1),
-                       2 * PROJECTORS_A_SITE * words * (double)spheres->entries);
+                           (double)spheres->entries * (spheres->projectors + 1),
+                       2 * spheres->projectors * words * (double)spheres->entries);
 }
 
-/* `call` has the bands and the outputs that are wanted; `d` is for a Gaussian and its derivatives.
- */
+/* `call` has the bands and the outputs that are wanted; `d` is by channel. */
 static void project(const Hamiltonian *hamiltonian, Projection call, const double d[2])
 {
     Engine *engine = hamiltonian->engine;
@@ -68,9 +69,9 @@ static void project(const Hamiltonian *hamiltonian, Projection call, const doubl
         call.bands * hamiltonian_projections(hamiltonian) * hamiltonian->box.words;
 
     call.volume = grid_point_volume(&hamiltonian->model->grid);
-    for (int k = 0; k < PROJECTORS_A_SITE; k++) {
-        call.d[k] = d[k > 0];
-        call.q[k] = hamiltonian->model->projectors.q[k > 0];
+    for (int k = 0; k < hamiltonian->spheres.projectors; k++) {
+        call.d[k] = d[projector_channel(k)];
+        call.q[k] = hamiltonian->model->projectors.q[projector_channel(k)];
     }
     engine_begin(engine, "project");
     engine->kernels->basics->project(engine->device, &hamiltonian->spheres, &call);

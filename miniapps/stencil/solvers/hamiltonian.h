@@ -35,7 +35,7 @@ void hamiltonian_project_overlap(const Hamiltonian *hamiltonian, int bands, cons
 /* Of one band. */
 static inline int64_t hamiltonian_projections(const Hamiltonian *hamiltonian)
 {
-    return (int64_t)hamiltonian->spheres.sites * PROJECTORS_A_SITE;
+    return (int64_t)hamiltonian->spheres.sites * hamiltonian->spheres.projectors;
 }
 
 /* The model's field on a box, into device memory. */

@@ -5,13 +5,19 @@
 #include <math.h>
 #include <stdlib.h>
 
-double spheres_expected_entries(const Model *model, const Box *box)
+/* Its values, its phase, three indices and its site. */
+static int64_t entry_bytes(int projectors)
+{
+    return 8 * projectors + 16 + 3 * 8 + 4;
+}
+
+double spheres_expected_bytes(const Model *model, const Box *box)
 {
     const double all = (double)grid_points(&model->grid);
     const double volume = 4 * M_PI / 3 * pow(model->projectors.cutoff, 3);
 
     return model_sites(model) * fmin(volume / grid_point_volume(&model->grid), all) *
-           (double)box_points(box) / all;
+           (double)box_points(box) / all * (double)entry_bytes(model->projectors.count);
 }
 
 typedef struct {
@@ -27,6 +33,27 @@ static void count_entry(const Nearby *nearby, void *context)
     ((Lister *)context)->entry++;
 }
 
+/* At an offset in units of sigma, and without their common Gaussian: real solid harmonics, times a
+ * Laguerre polynomial in the second function of each angular momentum. */
+static void oscillator_polynomials(double x, double y, double z, double value[MOST_PROJECTORS])
+{
+    const double square = x * x + y * y + z * z;
+    const double p[3] = {M_SQRT2 * x, M_SQRT2 * y, M_SQRT2 * z};
+    const double d[5] = {2 * x * y, 2 * y * z, (3 * z * z - square) / sqrt(3), 2 * x * z,
+                         x * x - y * y};
+
+    value[0] = 1;
+    value[4] = (1.5 - square) / sqrt(1.5);
+    for (int m = 0; m < 3; m++) {
+        value[1 + m] = p[m];
+        value[5 + m] = p[m] * (2.5 - square) / sqrt(2.5);
+    }
+    for (int m = 0; m < 5; m++) {
+        value[8 + m] = d[m];
+        value[13 + m] = d[m] * (3.5 - square) / sqrt(3.5);
+    }
+}
+
 static void list_entry(const Nearby *nearby, void *context)
 {
     Lister *lister = context;
@@ -35,14 +62,15 @@ static void list_entry(const Nearby *nearby, void *context)
     const double sigma = lister->shape->sigma;
     const double gaussian =
         pow(M_PI * sigma * sigma, -0.75) * exp(-nearby->square / (2 * sigma * sigma));
+    double polynomial[MOST_PROJECTORS];
 
     list->entry_point[entry] = nearby->point;
     list->entry_site[entry] = lister->site;
     list->phase[entry] = complex_of(cos(2 * M_PI * nearby->turns), sin(2 * M_PI * nearby->turns));
-    list->value[entry] = gaussian;
-    for (int v = 0; v < 3; v++) {
-        list->value[(v + 1) * list->entries + entry] =
-            M_SQRT2 * nearby->offset[v] / sigma * gaussian;
+    oscillator_polynomials(nearby->offset[0] / sigma, nearby->offset[1] / sigma,
+                           nearby->offset[2] / sigma, polynomial);
+    for (int k = 0; k < list->projectors; k++) {
+        list->value[k * list->entries + entry] = polynomial[k] * gaussian;
     }
 }
 
@@ -85,7 +113,7 @@ static void lay_out(Spheres *list, char *block)
 {
     list->phase = (Complex *)block;
     list->value = (double *)(list->phase + list->entries);
-    list->entry_point = (int64_t *)(list->value + PROJECTORS_A_SITE * list->entries);
+    list->entry_point = (int64_t *)(list->value + list->projectors * list->entries);
     list->touched_entry = list->entry_point + list->entries;
     list->touched_start = list->touched_entry + list->entries;
     list->site_start = list->touched_start + list->entries + 1;
@@ -94,7 +122,10 @@ static void lay_out(Spheres *list, char *block)
 
 Status spheres_create(Device *device, const Model *model, const Box *box, Spheres *spheres)
 {
-    *spheres = (Spheres){model_sites(model), box->words, box_points(box)};
+    *spheres = (Spheres){.sites = model_sites(model),
+                         .projectors = model->projectors.count,
+                         .words = box->words,
+                         .points = box_points(box)};
     if (spheres->sites == 0) {
         return STATUS_OK;
     }
@@ -102,7 +133,8 @@ Status spheres_create(Device *device, const Model *model, const Box *box, Sphere
     spheres->entries = visit_sites(model, box, spheres, count_entry);
     free(spheres->site_start);
 
-    const size_t bytes = (size_t)(spheres->entries * ENTRY_BYTES + (spheres->sites + 2) * 8);
+    const size_t bytes =
+        (size_t)(spheres->entries * entry_bytes(spheres->projectors) + (spheres->sites + 2) * 8);
     char *block = memory_large(bytes, 1);
     int64_t *next = memory_large((size_t)spheres->points, sizeof *next);
     Status status = STATUS_CANNOT_RUN;

@@ -4,8 +4,7 @@
 #include "kernels.h"
 #include "model/model.h"
 
-/* About how many entries a box has. */
-double spheres_expected_entries(const Model *model, const Box *box);
-enum { ENTRY_BYTES = 8 + 4 + 8 * PROJECTORS_A_SITE + 16 + 8 + 8 };
+/* About how much memory they take on a box. */
+double spheres_expected_bytes(const Model *model, const Box *box);
 
 Status spheres_create(Device *device, const Model *model, const Box *box, Spheres *spheres);

@@ -185,6 +185,7 @@ Status states_randomise(States *states, int first)
             field_at_random(box_of(states), states->seed,
                             states->draws + (uint64_t)states_global_band(states, batch.first + k),
                             host);
+            perturb(states->hamiltonian.model->perturbation, host, words);
             device_copy_now(engine->device, states->scratch + k * words, host,
                             (size_t)words * sizeof *host);
         }

@@ -91,6 +91,7 @@ static Status setup(Job *job)
     for (int local = 0; local < operation->bands; local++) {
         for (int f = 0; f < 2 && fields[f] != NULL && host != NULL; f++) {
             generate(job, local * layout->groups + layout->group, f == 1, host);
+            perturb(job->common->perturb, host, words);
             device_copy_now(job->device, fields[f] + local * words, host,
                             (size_t)words * sizeof *host);
         }

@@ -10,7 +10,11 @@
 /* Of a cell that is given no grid, in bohr: GPAW's usual 0.2 angstrom. */
 static const double USUAL_SPACING = 0.378;
 
-static const GaussianKind WELL = {"well", "amplitude", " amplitude amp depth ", .fractional = true};
+static const GaussianKind WELL = {.noun = "well",
+                                  .strength = "amplitude",
+                                  .headings = "amplitude amp depth strength height a v",
+                                  .units = "au ha hartree eh",
+                                  .fractional = true};
 
 static Status grid_from_cube(Job *job, Model *model)
 {
@@ -120,6 +124,10 @@ static Status set_projectors(StencilSettings *settings, Model *model)
     static const NumberList of_structures = {6, {0.55, 2.0, 1.5, -0.6, 0.3, -0.1}};
     const double *value = settings->projectors.value;
 
+    if (settings->projector_count != 4 && settings->projector_count != 13 &&
+        settings->projector_count != MOST_PROJECTORS) {
+        return FAIL(STATUS_BAD_INPUT, "projector-count must be 4, 13 or 18");
+    }
     if (settings->projectors.count == 0 && settings->structure != STRUCTURE_NONE) {
         settings->projectors = of_structures;
     }
@@ -137,8 +145,11 @@ static Status set_projectors(StencilSettings *settings, Model *model)
     if (model->wells.count == 0) {
         return FAIL(STATUS_BAD_INPUT, "projectors sit on wells, and there are none; give --wells");
     }
-    model->projectors =
-        (ProjectorShape){value[0], value[1], {value[2], value[3]}, {value[4], value[5]}};
+    model->projectors = (ProjectorShape){.count = (int)settings->projector_count,
+                                         .sigma = value[0],
+                                         .cutoff = value[1],
+                                         .d = {value[2], value[3]},
+                                         .q = {value[4], value[5]}};
     return STATUS_OK;
 }
 
@@ -147,6 +158,7 @@ Status problem_read(Job *job, bool with_bands, Model *model)
     StencilSettings *settings = job->settings;
 
     model->radius = (int)settings->radius;
+    model->perturbation = job->common->perturb;
     TRY(settings->cube != NULL ? grid_from_cube(job, model)
                                : grid_from_options(settings, &model->grid));
     TRY(set_boundaries(settings, with_bands, &model->grid));

@@ -28,6 +28,7 @@ typedef struct {
     int structure;
     int64_t atoms;
     NumberList projectors;
+    int64_t projector_count;
     int64_t seed;
     int64_t iterations;
     int64_t cycles;

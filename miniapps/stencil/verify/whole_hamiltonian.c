@@ -1,23 +1,48 @@
 #include "verify/whole.h"
 
+#include "kernels.h"
+
 #include <math.h>
 
 typedef struct {
-    double sigma;
+    const ProjectorShape *shape;
     Whole u, out;
-    Number weight[4];
+    Number weight[MOST_PROJECTORS];
     bool adding;
 } Projector;
 
+/* Radial nodes, and angular momentum, of each projector; and which of its real harmonics it has. */
+static const struct {
+    int nodes, l, m;
+} STATE[MOST_PROJECTORS] = {{0, 0, 0}, {0, 1, 0}, {0, 1, 1}, {0, 1, 2}, {1, 0, 0}, {1, 1, 0},
+                            {1, 1, 1}, {1, 1, 2}, {0, 2, 0}, {0, 2, 1}, {0, 2, 2}, {0, 2, 3},
+                            {0, 2, 4}, {1, 2, 0}, {1, 2, 1}, {1, 2, 2}, {1, 2, 3}, {1, 2, 4}};
+
+/* r^l Y_lm, with the Y_lm of norm 1 on the sphere. */
+static double solid_harmonic(int l, int m, const double r[3])
+{
+    const double d[5] = {r[0] * r[1], r[1] * r[2],
+                         (2 * r[2] * r[2] - r[0] * r[0] - r[1] * r[1]) / sqrt(12), r[0] * r[2],
+                         (r[0] * r[0] - r[1] * r[1]) / 2};
+
+    return (l == 0 ? 1 : l == 1 ? sqrt(3) * r[m] : sqrt(15) * d[m]) / sqrt(4 * M_PI);
+}
+
 static void visit_projector(const Nearby *nearby, void *context)
 {
+    static const double gamma_of_half[] = {0.5, 0.75, 1.875, 6.5625}; /* G(j + 3/2) / sqrt(pi) */
     Projector *projector = context;
-    const double variance = projector->sigma * projector->sigma;
-    const Number gaussian = cexp(2 * M_PI * I * nearby->turns - nearby->square / variance / 2) /
-                            pow(M_PI * variance, 0.75);
+    const double sigma = projector->shape->sigma;
+    const double r[3] = {nearby->offset[0] / sigma, nearby->offset[1] / sigma,
+                         nearby->offset[2] / sigma};
+    const double square = nearby->square / (sigma * sigma);
+    const Number gaussian = cexp(2 * M_PI * I * nearby->turns - square / 2) / pow(sigma, 1.5);
 
-    for (int k = 0; k < 4; k++) {
-        const Number p = k == 0 ? gaussian : gaussian * nearby->offset[k - 1] * sqrt(2 / variance);
+    for (int k = 0; k < projector->shape->count; k++) {
+        const int nodes = STATE[k].nodes, l = STATE[k].l;
+        const Number p = gaussian * (nodes == 0 ? 1 : l + 1.5 - square) *
+                         solid_harmonic(l, STATE[k].m, r) *
+                         sqrt(2 / (sqrt(M_PI) * gamma_of_half[nodes + l]));
         if (projector->adding) {
             projector->out.at[nearby->point] += p * projector->weight[k];
         } else {
@@ -34,11 +59,12 @@ static void add_projectors(const Model *model, double d, double q, Whole u, Whol
 
     for (int site = 0; site < model_sites(model); site++) {
         const double *centre = model->wells.list[site].centre;
-        Projector projector = {shape->sigma, u, out};
+        Projector projector = {.shape = shape, .u = u, .out = out};
         visit_nearby(&model->grid, &box, centre, shape->cutoff, visit_projector, &projector);
-        for (int k = 0; k < 4; k++) {
+        for (int k = 0; k < shape->count; k++) {
+            const int channel = STATE[k].l > 0;
             projector.weight[k] *=
-                grid_point_volume(&u.grid) * (d * shape->d[k > 0] + q * shape->q[k > 0]);
+                grid_point_volume(&u.grid) * (d * shape->d[channel] + q * shape->q[channel]);
         }
         projector.adding = true;
         visit_nearby(&model->grid, &box, centre, shape->cutoff, visit_projector, &projector);
