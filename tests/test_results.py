@@ -163,11 +163,12 @@ def test_the_gpu_and_its_energy_are_recorded(nbody):
 @pytest.mark.gpu
 def test_energy_leaves_out_the_resets(stencil):
     """Each reset of this case, the starting guess, takes longer than the timed iterations."""
-    summary = stencil.verified("medium", "--iterations", 5, "--davidson", 1, "--repeat", 4)
+    summary = stencil.verified("medium", "--iterations", 5, "--davidson", 1, "--repeat", 6)
     energy, gpu = summary["energy"], summary["system"]["ranks"][0]["gpu"]
     if energy is None:
         pytest.skip("NVML has no energy counter here, or the run was too short for it")
-    watts = energy["gpu_joules"] / summary["seconds"]["median"]
+    # The joules are a mean, which on a shared card can be well above the median repetition's.
+    watts = energy["gpu_joules"] / summary["seconds"]["high"]
     assert 0 < watts < 1.15 * gpu["power_limit_watts"]
 
 
