@@ -77,8 +77,8 @@ static void measure(const Team *team, const DensityClaim *claim, const double *t
     const Vector x = vector_at_random(dimension_length(p->rows));
     const Vector y = CHAIN(team, x, z);
     const Vector psy = CHAIN(team, y, p, s);
-    const Vector defect = minus(CHAIN(team, psy, p, s), 2, CHAIN(team, y, p, s));
     const Vector commutator = minus(CHAIN(team, psy, h), 1, CHAIN(team, y, s, p, h));
+    const Vector defect = minus(CHAIN(team, psy, p, s), 2, psy); /* This frees psy. */
 
     checks[ROOT] = check_vanishes(
         (Check){"inverse_root", "Z S Z x against x, for random x; within what the filter leaves"},
@@ -90,7 +90,6 @@ static void measure(const Team *team, const DensityClaim *claim, const double *t
         check_vanishes((Check){"commutator", "(H X - X H) x in that basis, in hartree; likewise"},
                        CHAIN(team, commutator, z), 0.5, tolerance[COMMUTATOR]);
     vector_free(y);
-    vector_free(psy);
     vector_free(defect);
     vector_free(commutator);
 }
