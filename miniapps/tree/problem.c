@@ -190,9 +190,9 @@ Totals problem_totals(const Problem *problem)
     for (int c = 0; c < 3; c++) {
         frame[c] = sums[3] > 0 ? sums[c] / sums[3] : 0;
     }
-    return (Totals){.kinetic = kinetic_energy(problem, (double[3]){0}),
-                    .potential = sums[4] * potential_unit(&problem->gravity.frame),
-                    .internal_kinetic = kinetic_energy(problem, frame),
+    return (Totals){.energies = {.kinetic = kinetic_energy(problem, (double[3]){0}),
+                                 .potential = sums[4] * potential_unit(&problem->gravity.frame),
+                                 .internal_kinetic = kinetic_energy(problem, frame)},
                     .mass = sums[3],
                     .momentum = {sums[0], sums[1], sums[2]}};
 }

@@ -3,6 +3,7 @@
 
 #include "gravity.h"
 #include "harness/app.h"
+#include "particles/energies.h"
 #include "particles/particles.h"
 
 typedef enum { MODEL_PLUMMER, MODEL_GALAXIES } Model;
@@ -27,8 +28,7 @@ typedef struct {
 } Copy;
 
 typedef struct {
-    double kinetic, potential;
-    double internal_kinetic; /* in the frame of the centre of mass */
+    Energies energies;
     double mass, momentum[3];
 } Totals;
 

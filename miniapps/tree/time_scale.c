@@ -78,7 +78,7 @@ static double pericentre_frequency(double mass, const double r[3], const double 
                                    double span)
 {
     const double distance = vector_length(r), speed = vector_length(v);
-    const double radial = r[0] * v[0] + r[1] * v[1] + r[2] * v[2];
+    const double radial = vector_dot(r, v);
     const double momentum = vector_length((double[]){
         r[1] * v[2] - r[2] * v[1], r[2] * v[0] - r[0] * v[2], r[0] * v[1] - r[1] * v[0]});
     const double energy = speed * speed / 2 - mass / distance;

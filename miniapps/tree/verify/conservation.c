@@ -1,7 +1,6 @@
 #include "verify/checks.h"
 
 #include "base/random.h"
-#include "particles/energies.h"
 
 #include <float.h>
 
@@ -32,13 +31,7 @@ void check_conservation(Job *job)
     const TreeSettings *settings = job->settings;
     const Problem *problem = job->state;
     const Totals start = problem->at_start, end = problem_totals(problem);
-    const Energies before = {.kinetic = start.kinetic,
-                             .internal_kinetic = start.internal_kinetic,
-                             .potential = start.potential};
-    const Energies after = {.kinetic = end.kinetic,
-                            .internal_kinetic = end.internal_kinetic,
-                            .potential = end.potential};
-    const EnergyDrift drift = energies_report(&job->report, before, after);
+    const EnergyDrift drift = energies_report(&job->report, start.energies, end.energies);
     const Tolerance tolerance = {settings->energy_tolerance};
     Report *report = &job->report;
     Check momentum = {
@@ -50,8 +43,7 @@ void check_conservation(Job *job)
                    (Tolerance){0.5});
     report_compare(report, "energy",
                    "its drift in the frame of the centre of mass, against energy-tolerance; a "
-                   "larger eps or a smaller dt "
-                   "keeps it better",
+                   "larger eps or a smaller dt keeps it better",
                    drift.scaled, 0, tolerance);
     for (int c = 0; c < 3; c++) {
         check_compare(&momentum,
