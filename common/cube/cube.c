@@ -104,7 +104,6 @@ static Status read_axes(Reader *reader, Cube *cube)
     return STATUS_OK;
 }
 
-/* The next number, whatever line it is on; `*text` is NULL at the end of the file. */
 /* In fixed columns a minus sign can take the only space: -0.25643E-001-0.15300E-001. What follows
  * the sign then has a point, unlike the exponent in 0.12345-101. */
 static size_t first_number_length(const char *word, size_t length)
@@ -118,6 +117,7 @@ static size_t first_number_length(const char *word, size_t length)
     return length;
 }
 
+/* The next number, whatever line it is on; `*text` is NULL at the end of the file. */
 static Status next_word(Reader *reader, char **text)
 {
     static const char separators[] = " \t,;";

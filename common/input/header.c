@@ -198,7 +198,7 @@ static void look_for_units(Header *header, const Lines *lines, const Row *row, b
 
 bool header_ends_at(const Header *header, const Row *row)
 {
-    const int numeric = row_count_numeric(row, "+-.$");
+    const int numeric = row_count_numeric(row);
     const bool pandas_header =
         row->count > 1 && !row->by_spaces && only_numbers_columns(row) && row->value[0] == 0;
 
@@ -325,8 +325,11 @@ Status header_settle(Header *header, const Lines *lines, const Row *first, int s
 /* A spreadsheet's last row has such a label in a column that is otherwise ignored. */
 static Status refuse_summary_row(const Lines *lines, const Row *row)
 {
-    for (int k = 0; k < row->count && row->numbers < row->count; k++) {
+    for (int k = 0; k < row->count; k++) {
         char word[WORD_SIZE];
+        if (row->is_number[k]) {
+            continue;
+        }
         copy_word(row->text[k], SIZE_MAX, isalnum, word);
         if (text_place_in(word, "total totals grandtotal sum mean average") >= 0) {
             return FAIL_AT(lines, "'%.32s' marks a summary of the other rows; delete this row",

@@ -97,12 +97,12 @@ Status row_number(const Lines *lines, const Row *row, int field, double *value)
         strchr(text, ',') != NULL ? "; write decimals with a point, and no thousands marks" : "");
 }
 
-int row_count_numeric(const Row *row, const char *leading)
+int row_count_numeric(const Row *row)
 {
     int numeric = 0;
 
     for (int field = 0; field < row->count; field++) {
-        const char *text = row->text[field] + strspn(row->text[field], leading);
+        const char *text = row->text[field] + strspn(row->text[field], "+-.$");
         numeric += row->is_number[field] || isdigit((unsigned char)text[0]);
     }
     return numeric;

@@ -24,6 +24,5 @@ void row_split(char *line, Row *row);
 /* The finite number in a field, or an error that says what is wrong with it. */
 Status row_number(const Lines *lines, const Row *row, int field, double *value);
 
-/* How many fields are numbers, or begin like one: with a digit, after any of the `leading`
- * characters. */
-int row_count_numeric(const Row *row, const char *leading);
+/* How many fields are numbers, or begin like one: with a digit, after any sign, point or $. */
+int row_count_numeric(const Row *row);

@@ -9,8 +9,8 @@
 typedef struct {
     double rate[LIMIT_COUNT];
     Label date;
-    double
-        excess; /* the share of a compute limit that a run still had after it was measured again */
+    /* The share of a compute limit that a run still had after it was measured again. */
+    double excess;
 } Limits;
 
 /* Sizes at which the probes reach the limits of this machine, and still fit in it. Collective. */

@@ -4,6 +4,7 @@
 #include "input/opened.h"
 
 #include <limits.h>
+
 enum { METADATA_BYTES = 64 * 1024 };
 
 void h5_start(void)
