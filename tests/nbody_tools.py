@@ -21,6 +21,14 @@ def save_table(path, table):
     return path
 
 
+def final_table(program, table, *options, ranks=1):
+    save_table(program.folder / "in.txt", table)
+    summary = program.verified(
+        "in.txt", "--snapshot", "out.txt", "--overwrite", *options, ranks=ranks
+    )
+    return np.loadtxt(program.folder / "out.txt", ndmin=2), summary
+
+
 def random_table(seed, count, massless=0):
     random = np.random.default_rng(seed)
     table = random.normal(scale=0.5, size=(count, 7))

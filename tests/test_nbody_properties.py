@@ -2,7 +2,15 @@
 
 import numpy as np
 import pytest
-from nbody_tools import DATA, FIELD_NAMES, direct_sums, random_table, read_fields, save_table
+from nbody_tools import (
+    DATA,
+    FIELD_NAMES,
+    direct_sums,
+    final_table,
+    random_table,
+    read_fields,
+    save_table,
+)
 
 VARIANTS = [
     "plain",
@@ -10,14 +18,6 @@ VARIANTS = [
     *(pytest.param(name, marks=pytest.mark.gpu) for name in ["plain", "tiled", "split", "tuned"]),
 ]
 METHODS = [(4, "double"), (4, "mixed"), (6, "double"), (6, "mixed")]
-
-
-def final_table(nbody, table, *options, ranks=1):
-    save_table(nbody.folder / "in.txt", table)
-    summary = nbody.verified(
-        "in.txt", "--snapshot", "out.txt", "--overwrite", *options, ranks=ranks
-    )
-    return np.loadtxt(nbody.folder / "out.txt", ndmin=2), summary
 
 
 def check_against_numpy(nbody, table, order, precision, *options, ranks=1):

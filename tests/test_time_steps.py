@@ -2,8 +2,7 @@
 
 import numpy as np
 import pytest
-from nbody_tools import DATA, energies, save_table
-from stencil_tools import run_for_fields
+from nbody_tools import DATA, energies, final_table, save_table
 
 CLUSTER = np.loadtxt(DATA / "plummer256.txt")
 MOON_RADIUS, EARTH_MASS = 0.00257, 3e-6
@@ -15,13 +14,6 @@ def moved(table, position=0, velocity=0):
 
 def in_units(table, length, time):
     return table * [length**3 / time**2, *[length] * 3, *[length / time] * 3]
-
-
-def final_table(program, table, *options, **keywords):
-    path = save_table(program.folder / "in.txt", table)
-    summary, fields = run_for_fields(program, path, *options, **keywords)
-    columns = [fields[name] for name in ("Masses", "Coordinates", "Velocities")]
-    return np.column_stack(columns), summary
 
 
 def failed_checks(program, table, *options, **keywords):
