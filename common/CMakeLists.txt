@@ -2,7 +2,7 @@
 
 add_library(assay_device STATIC
   base/cgroup.c base/json.c base/memory.c base/platform.c base/status.c base/units.c
-  gpu/cpu_backend.c gpu/cpu_dense.c gpu/dense.c gpu/device.c gpu/hybrid.c gpu/monitor.c
+  gpu/cpu_algorithms.c gpu/cpu_backend.c gpu/cpu_dense.c gpu/dense.c gpu/device.c gpu/hybrid.c gpu/monitor.c
   gpu/shares.c gpu/survey.c
   timing/phases.c timing/statistics.c)
 target_include_directories(assay_device PUBLIC . ${ASSAY_GENERATED})
@@ -11,7 +11,7 @@ target_link_libraries(assay_device PUBLIC OpenMP::OpenMP_C LAPACK::LAPACK PkgCon
 target_link_libraries(assay_device PUBLIC ${OpenMP_C_LIBRARIES})
 if(ASSAY_HAVE_GPU)
   target_sources(assay_device PRIVATE gpu/cuda_backend.c gpu/cuda_dense.c gpu/cuda_solver.c)
-  assay_gpu_sources(assay_device gpu/cuda_survey.cu)
+  assay_gpu_sources(assay_device gpu/cuda_algorithms.cu gpu/cuda_survey.cu)
   target_include_directories(assay_device SYSTEM PUBLIC ${ASSAY_HIP_INCLUDE})
   target_link_libraries(assay_device PRIVATE ${ASSAY_GPU_RUNTIME} ${ASSAY_GPU_DENSE})
 else()
@@ -19,15 +19,15 @@ else()
 endif()
 
 add_library(assay_parallel STATIC
-  parallel/exchange.c parallel/launch.c parallel/machine.c parallel/nearness.c
-  parallel/placement.c parallel/team.c)
+   parallel/launch.c parallel/machine.c parallel/affinity.c
+  parallel/placement.c parallel/communicator.c parallel/team.c parallel/transport_mpi.c)
 target_link_libraries(assay_parallel PUBLIC assay_device MPI::MPI_C PRIVATE PkgConfig::HWLOC)
 
 add_library(assay_common STATIC
   cube/cell.c cube/cube.c cube/cube_write.c
   harness/agreement.c harness/case.c harness/contract.c harness/harness.c
   harness/help.c harness/option.c harness/request.c
-  harness/sampling.c harness/sides.c harness/summary.c
+  harness/sampling.c harness/devices.c harness/summary.c
   input/gaussians.c input/header.c input/lines.c input/opened.c input/row.c
   limits/kernels_cpu.c limits/limit_probes.c limits/limits.c limits/probe.c
   output/cache.c output/file.c output/h5.c output/result.c output/system.c output/table.c

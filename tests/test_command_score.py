@@ -106,7 +106,7 @@ def test_each_file_is_hashed_with_its_kind(source):
     before = hashes(source)
     for path, kind, everywhere in [
         ("miniapps/nbody/gpu/new.cu", "kernels", False),
-        ("miniapps/nbody/reference.c", "fixed", False),
+        ("miniapps/nbody/verify/reference.c", "fixed", False),
         ("miniapps/nbody/optimisable.txt", "fixed", False),
         ("inputs/nbody/medium.ini", "fixed", False),
         ("common/verify/check.c", "fixed", True),

@@ -41,7 +41,7 @@ static double cores_in(const char *folder)
 }
 
 /* A line of /proc/self/cgroup is "number:controllers:path", with no controllers in v2. */
-static double least_on_path(const char *root, char *line, double (*limit_in)(const char *folder))
+static double min_on_path(const char *root, char *line, double (*limit_in)(const char *folder))
 {
     strsep(&line, ":");
     const char *controllers = strsep(&line, ":");
@@ -61,7 +61,7 @@ static double least_on_path(const char *root, char *line, double (*limit_in)(con
     return least;
 }
 
-static double least_limit(const char *root, double (*limit_in)(const char *folder))
+static double min_limit(const char *root, double (*limit_in)(const char *folder))
 {
     char *path = memory_printf("%s/proc/self/cgroup", root);
     FILE *groups = fopen(path, "r");
@@ -71,7 +71,7 @@ static double least_limit(const char *root, double (*limit_in)(const char *folde
     free(path);
     if (groups != NULL) {
         while (fgets(line, sizeof line, groups) != NULL) {
-            least = fmin(least, least_on_path(root, line, limit_in));
+            least = fmin(least, min_on_path(root, line, limit_in));
         }
         fclose(groups);
     }
@@ -80,10 +80,10 @@ static double least_limit(const char *root, double (*limit_in)(const char *folde
 
 double cgroup_free_memory(const char *root)
 {
-    return least_limit(root, memory_in);
+    return min_limit(root, memory_in);
 }
 
 double cgroup_core_quota(const char *root)
 {
-    return least_limit(root, cores_in);
+    return min_limit(root, cores_in);
 }

@@ -38,8 +38,12 @@
 
 #ifdef __cplusplus
 #define C_LINKAGE extern "C"
+#define BEGIN_C_DECLARATIONS extern "C" {
+#define END_C_DECLARATIONS }
 #else
 #define C_LINKAGE extern
+#define BEGIN_C_DECLARATIONS
+#define END_C_DECLARATIONS
 #endif
 
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))

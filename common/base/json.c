@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-json_t *json_object_of(const JsonMember *members)
+json_t *object_from_members(const ObjectMember *members)
 {
     json_t *object = json_object();
 
@@ -16,22 +16,22 @@ json_t *json_object_of(const JsonMember *members)
     return object;
 }
 
-json_t *json_number_or_null(double value)
+json_t *number_to_json(double value)
 {
     return isfinite(value) ? json_real(value) : json_null();
 }
 
-json_t *json_numbers(const double *values, int count)
+json_t *numbers_to_json(const double *values, int count)
 {
     json_t *list = json_array();
 
     for (int k = 0; k < count; k++) {
-        json_array_append_new(list, json_number_or_null(values[k]));
+        json_array_append_new(list, number_to_json(values[k]));
     }
     return list;
 }
 
-json_t *json_text_or_null(const char *text)
+json_t *text_to_json(const char *text)
 {
     json_t *value = text != NULL ? json_string(text) : json_null();
 
@@ -48,23 +48,23 @@ json_t *json_text_or_null(const char *text)
     return value;
 }
 
-double json_number_or_nan(const json_t *value)
+double number_from_json(const json_t *value)
 {
     return json_is_number(value) ? json_number_value(value) : NAN;
 }
 
-double json_number_at(const json_t *object, const char *key)
+double member_number(const json_t *object, const char *key)
 {
-    return json_number_or_nan(json_object_get(object, key));
+    return number_from_json(json_object_get(object, key));
 }
 
-const char *json_text_at(const json_t *object, const char *key)
+const char *member_text(const json_t *object, const char *key)
 {
     const char *text = json_string_value(json_object_get(object, key));
     return text != NULL ? text : "";
 }
 
-Label json_fingerprint(const json_t *value)
+Label fingerprint_json(const json_t *value)
 {
     char *text = json_dumps(value, JSON_SORT_KEYS | JSON_COMPACT);
     uint64_t hash = 0xcbf29ce484222325U;
@@ -78,7 +78,7 @@ Label json_fingerprint(const json_t *value)
     return label;
 }
 
-void json_print(const json_t *document)
+void print_json(const json_t *document)
 {
     json_dumpf(document, stdout, JSON_INDENT(2));
     putchar('\n');

@@ -64,7 +64,7 @@ double platform_free_memory(void)
     return fmin(installed > 0 ? installed : INFINITY, fmin(available, cgroup_free_memory("")));
 }
 
-char *platform_program_folder(void)
+char *platform_input_folder(const char *app)
 {
     char program[PATH_MAX] = "/proc/self/exe";
     char resolved[PATH_MAX];
@@ -73,13 +73,14 @@ char *platform_program_folder(void)
     uint32_t size = sizeof program;
     _NSGetExecutablePath(program, &size);
 #endif
-    return memory_printf("%s", realpath(program, resolved) != NULL ? dirname(resolved) : ".");
+    return memory_printf("%s/../share/assay/inputs/%s",
+                         realpath(program, resolved) != NULL ? dirname(resolved) : ".", app);
 }
 
 /* Results get passed around, and folders would give away user names. */
 static json_t *file_name(const char *path)
 {
-    return json_text_or_null(strrchr(path, '/') != NULL ? strrchr(path, '/') + 1 : path);
+    return text_to_json(strrchr(path, '/') != NULL ? strrchr(path, '/') + 1 : path);
 }
 
 #ifdef __APPLE__

@@ -19,8 +19,9 @@ double platform_free_memory(void);
  * cannot, it only asks whether there is room. */
 bool platform_reserve(const char *path, int64_t first, int64_t bytes);
 
-/* The folder of the running program, to be freed. */
-char *platform_program_folder(void);
+/* The folder of a mini-app's cases and their data, to be freed. It is found from the running
+ * program's, and the build tree has the same layout as an installation. */
+char *platform_input_folder(const char *app);
 
 /* File names of the shared libraries now loaded. */
 json_t *platform_loaded_libraries(void);

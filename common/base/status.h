@@ -1,7 +1,14 @@
 /* How every fallible call reports: a status, which is also the exit code, and a message. */
 #pragma once
 
-typedef enum {
+/* Clang warns if a status is dropped without a cast to void. */
+#ifdef __clang__
+#define MUST_BE_USED __attribute__((warn_unused_result))
+#else
+#define MUST_BE_USED
+#endif
+
+typedef enum MUST_BE_USED {
     STATUS_OK = 0,
     STATUS_WRONG_ANSWER = 1,
     STATUS_BAD_INPUT = 2,

@@ -9,16 +9,16 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static const double MOST_BYTES = 64e9;
+static const double MAX_BYTES = 64e9;
 static const double BOHR_IN_ANGSTROM = 0.529177210903; /* CODATA 2018 */
-enum { LONGEST_AXIS = 8192, MOST_ATOMS = 10000000, MOST_TITLE_LINES = 16 };
+enum { MAX_AXIS_POINTS = 8192, MAX_ATOMS = 10000000, MAX_TITLE_LINES = 16 };
 
 typedef struct {
     Lines lines;
     Row row;
     double unit; /* of length, in bohr */
     char *rest;  /* of the line that numbers are being taken from */
-    char word[LONGEST_LINE + 1];
+    char word[MAX_LINE_LENGTH + 1];
 } Reader;
 
 static int64_t point_count(const Cube *cube)
@@ -68,7 +68,7 @@ static Status skip_title(Reader *reader)
 {
     const Row *row = &reader->row;
 
-    for (int k = 0; k < MOST_TITLE_LINES; k++) {
+    for (int k = 0; k < MAX_TITLE_LINES; k++) {
         TRY(next_row(reader, "the atom count and origin"));
         if (reader->lines.number > 2 && row->numbers >= 3 && row->is_number[0]) {
             return STATUS_OK;
@@ -85,7 +85,7 @@ static Status read_axes(Reader *reader, Cube *cube)
     for (int axis = 0; axis < 3; axis++) {
         double numbers[4];
         TRY(next_row(reader, what));
-        TRY(read_header_row(reader, what, 4, LONGEST_AXIS, numbers));
+        TRY(read_header_row(reader, what, 4, MAX_AXIS_POINTS, numbers));
         if (numbers[0] == 0 || reader->row.count > 4) {
             return FAIL_AT(
                 &reader->lines,
@@ -202,7 +202,7 @@ static Status read_header(Reader *reader, Cube *cube)
 
     TRY(skip_title(reader));
     TRY(read_header_row(reader, "the atom count and origin", reader->row.count > 4 ? 5 : 4,
-                        MOST_ATOMS, first));
+                        MAX_ATOMS, first));
     TRY(only_one_field(reader, first[4]));
     TRY(read_axes(reader, cube));
     for (int k = 0; k < 3; k++) {
@@ -252,7 +252,7 @@ static Status read_values(Reader *reader, Cube *cube)
 
 static Status read_file(Reader *reader, const char *path, bool with_values, Cube *cube)
 {
-    TRY(lines_open(&reader->lines, path, MOST_BYTES));
+    TRY(lines_open(&reader->lines, path, MAX_BYTES));
     TRY(read_header(reader, cube));
     TRY(check_length(reader, cube));
     return with_values ? read_values(reader, cube) : STATUS_OK;

@@ -55,48 +55,17 @@ template <class Call> void with_pooled_scratch(Device *device, const char *name,
     device_free(device, scratch);
 }
 
-/* Each item becomes the sum of those before it. */
-template <class T> void exclusive_sum(Device *device, T *items, int64_t count)
+/* `functor(i)` gives term i, and `functor(a, b)` combines two. */
+template <class Functor, class T>
+void transform_reduce(Device *device, int64_t count, Functor functor, T identity, T *result)
 {
-    with_pooled_scratch(device, "scanning", [&](void *scratch, size_t &bytes) {
-        return cub::DeviceScan::ExclusiveSum(scratch, bytes, items, count, stream(device));
-    });
-}
+    const auto terms =
+        thrust::make_transform_iterator(thrust::counting_iterator<int64_t>(0), functor);
 
-/* In an order that is the same from run to run. */
-template <class T> void sum(Device *device, const T *items, int64_t count, T *total)
-{
-    with_pooled_scratch(device, "summing", [&](void *scratch, size_t &bytes) {
-        return cub::DeviceReduce::Sum(scratch, bytes, items, total, count, stream(device));
-    });
-}
-
-/* Combines what `convert` makes of each item. */
-template <class Item, class Convert, class Combine, class T>
-void reduce(Device *device, const Item *items, int64_t count, Convert convert, Combine combine,
-            T nothing, T *total)
-{
     with_pooled_scratch(device, "reducing", [&](void *scratch, size_t &bytes) {
-        return cub::DeviceReduce::Reduce(scratch, bytes,
-                                         thrust::make_transform_iterator(items, convert), total,
-                                         count, combine, nothing, stream(device));
+        return cub::DeviceReduce::Reduce(scratch, bytes, terms, result, count, functor, identity,
+                                         stream(device));
     });
-}
-
-/* Stable, by the lowest `bits` of the keys. Of each two buffers, the first has the input; returns
- * which has the output. */
-template <class Key, class Value>
-int sort_between(Device *device, int64_t count, int bits, Key *const keys[2],
-                 Value *const values[2])
-{
-    cub::DoubleBuffer<Key> key_buffers(keys[0], keys[1]);
-    cub::DoubleBuffer<Value> value_buffers(values[0], values[1]);
-
-    with_pooled_scratch(device, "sorting", [&](void *scratch, size_t &bytes) {
-        return cub::DeviceRadixSort::SortPairs(scratch, bytes, key_buffers, value_buffers, count, 0,
-                                               bits, stream(device));
-    });
-    return key_buffers.selector;
 }
 
 } // namespace gpu

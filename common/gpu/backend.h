@@ -1,18 +1,27 @@
 /* What a back end supplies to device.c. Private to this folder. */
 #pragma once
 
+#include "gpu/algorithms.h"
 #include "gpu/dense.h"
 
 typedef struct {
-    void (*multiply)(Device *, double alpha, MatrixForm, Matrix a, Matrix b, double beta, Matrix c);
-    void (*gram)(Device *, double alpha, MatrixForm, Matrix a, double beta, Triangle, Matrix c);
-    double (*absolute_sum)(Device *, const double *x, int count);
+    void (*gemm)(Device *, double alpha, Transpose, Matrix a, Matrix b, double beta, Matrix c);
+    void (*syrk)(Device *, double alpha, Transpose, Matrix a, double beta, Triangle, Matrix c);
+    double (*asum)(Device *, const double *x, int count);
     bool (*eigen)(Device *, Matrix a, double *eigenvalues);
     bool (*cholesky)(Device *, Matrix a);
-    void (*solve_upper)(Device *, Matrix a, Matrix b);
+    void (*trsm)(Device *, Matrix a, Matrix b);
 } DenseOperations;
 
 extern const DenseOperations cpu_dense;
+
+typedef struct {
+    void (*exclusive_scan)(Device *, int64_t *items, int64_t count);
+    void (*reduce_sum)(Device *, const double *terms, int64_t count, double *total);
+    int (*sort_pairs)(Device *, int64_t count, int bits, SortBuffers);
+} AlgorithmOperations;
+
+C_LINKAGE const AlgorithmOperations cpu_algorithms, cuda_algorithms;
 
 typedef struct {
     void (*close)(Device *);
@@ -20,9 +29,10 @@ typedef struct {
     void (*free)(Device *, MemoryKind, void *memory);
     void (*copy)(Device *, Stream, void *to, const void *from, size_t bytes);
     void (*fill)(Device *, void *memory, int byte, size_t bytes);
-    void (*copy_runs)(Device *, Stream, void *to, size_t to_pitch, const void *from,
-                      size_t from_pitch, size_t run_bytes, size_t runs);
+    void (*copy_2d)(Device *, Stream, void *to, size_t to_pitch, const void *from,
+                    size_t from_pitch, size_t run_bytes, size_t runs);
     const DenseOperations *dense;
+    const AlgorithmOperations *algorithms;
 
     /* NULL in a back end whose work is done when its call returns. */
     const struct QueueOperations *queue;

@@ -60,8 +60,8 @@ static void cpu_fill(Device *device, void *memory, int byte, size_t bytes)
     }
 }
 
-static void cpu_copy_runs(Device *device, Stream stream, void *to, size_t to_pitch,
-                          const void *from, size_t from_pitch, size_t run_bytes, size_t runs)
+static void cpu_copy_2d(Device *device, Stream stream, void *to, size_t to_pitch, const void *from,
+                        size_t from_pitch, size_t run_bytes, size_t runs)
 {
     (void)device, (void)stream;
 #pragma omp parallel for if (run_bytes * runs >= THREADED_BYTES)
@@ -91,8 +91,9 @@ Device *device_open_cpu(void)
         .free = cpu_free,
         .copy = cpu_copy,
         .fill = cpu_fill,
-        .copy_runs = cpu_copy_runs,
+        .copy_2d = cpu_copy_2d,
         .dense = &cpu_dense,
+        .algorithms = &cpu_algorithms,
     };
     Device *device = memory_small(1, sizeof *device);
 

@@ -26,31 +26,32 @@ void zheevd_(const char *job, const char *triangle, const int *n, double *a, con
              const int *real_size, int *integers, const int *integer_size, int *info, size_t,
              size_t);
 
-static void multiply(Device *device, double alpha, MatrixForm form, Matrix a, Matrix b, double beta,
-                     Matrix c)
+static void gemm(Device *device, double alpha, Transpose form, Matrix a, Matrix b, double beta,
+                 Matrix c)
 {
-    const int size[] = {(int)c.rows, (int)c.columns, (int)(form & ADJOINT ? a.rows : a.columns)};
+    const int size[] = {(int)c.rows, (int)c.columns,
+                        (int)(form & TRANSPOSE_A ? a.rows : a.columns)};
     const int stride[] = {(int)a.stride, (int)b.stride, (int)c.stride};
 
     (void)device;
-    (c.words == 2 ? zgemm_ : dgemm_)(form & ADJOINT ? "C" : "N", form & SECOND_ADJOINT ? "C" : "N",
+    (c.words == 2 ? zgemm_ : dgemm_)(form & TRANSPOSE_A ? "C" : "N", form & TRANSPOSE_B ? "C" : "N",
                                      &size[0], &size[1], &size[2], (double[]){alpha, 0}, a.data,
                                      &stride[0], b.data, &stride[1], (double[]){beta, 0}, c.data,
                                      &stride[2], 1, 1);
 }
 
-static void gram(Device *device, double alpha, MatrixForm form, Matrix a, double beta,
+static void syrk(Device *device, double alpha, Transpose form, Matrix a, double beta,
                  Triangle triangle, Matrix c)
 {
-    const int size[] = {(int)c.rows, (int)(form == ADJOINT ? a.rows : a.columns)};
+    const int size[] = {(int)c.rows, (int)(form == TRANSPOSE_A ? a.rows : a.columns)};
     const int stride[] = {(int)a.stride, (int)c.stride};
 
     (void)device;
-    dsyrk_(triangle == TRIANGLE_UPPER ? "U" : "L", form == ADJOINT ? "T" : "N", &size[0], &size[1],
-           &alpha, a.data, &stride[0], &beta, c.data, &stride[1], 1, 1);
+    dsyrk_(triangle == TRIANGLE_UPPER ? "U" : "L", form == TRANSPOSE_A ? "T" : "N", &size[0],
+           &size[1], &alpha, a.data, &stride[0], &beta, c.data, &stride[1], 1, 1);
 }
 
-static double absolute_sum(Device *device, const double *x, int count)
+static double asum(Device *device, const double *x, int count)
 {
     (void)device;
     return dasum_(&count, x, &(int){1});
@@ -58,12 +59,12 @@ static double absolute_sum(Device *device, const double *x, int count)
 
 static bool eigen(Device *device, Matrix a, double *eigenvalues)
 {
-    enum { LARGEST_ORDER = 32000, BLOCK = 64 }; /* above it, the workspace outgrows an int */
+    enum { MAX_ORDER = 32000, BLOCK = 64 }; /* above it, the workspace outgrows an int */
     const int order = (int)a.rows;
     const int stride = (int)a.stride;
     int info = -1;
 
-    if (order > LARGEST_ORDER) {
+    if (order > MAX_ORDER) {
         device_fail(device, "LAPACK cannot diagonalise a matrix of order %d", order);
         return false;
     }
@@ -94,7 +95,7 @@ static bool cholesky(Device *device, Matrix a)
     return info == 0;
 }
 
-static void solve_upper(Device *device, Matrix a, Matrix b)
+static void trsm(Device *device, Matrix a, Matrix b)
 {
     const int size[] = {(int)b.rows, (int)b.columns};
     const int stride[] = {(int)a.stride, (int)b.stride};
@@ -104,4 +105,4 @@ static void solve_upper(Device *device, Matrix a, Matrix b)
                                      a.data, &stride[0], b.data, &stride[1], 1, 1, 1, 1);
 }
 
-const DenseOperations cpu_dense = {multiply, gram, absolute_sum, eigen, cholesky, solve_upper};
+const DenseOperations cpu_dense = {gemm, syrk, asum, eigen, cholesky, trsm};

@@ -5,7 +5,7 @@
 
 /* Below this many points, neither threads nor trial runs pay. */
 enum { LARGE_POINTS = 1 << 16 };
-static const double MOST_PLANNING_SECONDS = 60; /* a plan cut short can be ten times slower */
+static const double MAX_PLANNING_SECONDS = 60; /* a plan cut short can be ten times slower */
 
 static fftw_plan plan_real(const FftShape *shape, FftDirection direction, double *real,
                            fftw_complex *spectrum, unsigned flags)
@@ -40,7 +40,7 @@ static void *make_plan(Device *device, const FftShape *shape, FftDirection direc
     const unsigned flags = points >= LARGE_POINTS ? FFTW_MEASURE : FFTW_ESTIMATE;
     fftw_init_threads();
     fftw_plan_with_nthreads(points >= LARGE_POINTS ? device->processors : 1);
-    fftw_set_timelimit(MOST_PLANNING_SECONDS);
+    fftw_set_timelimit(MAX_PLANNING_SECONDS);
     *workspace_bytes = 0;
 
     fftw_plan plan =

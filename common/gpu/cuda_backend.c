@@ -112,8 +112,8 @@ static void cuda_fill(Device *device, void *memory, int byte, size_t bytes)
           "filling");
 }
 
-static void cuda_copy_runs(Device *device, Stream stream, void *to, size_t to_pitch,
-                           const void *from, size_t from_pitch, size_t run_bytes, size_t runs)
+static void cuda_copy_2d(Device *device, Stream stream, void *to, size_t to_pitch, const void *from,
+                         size_t from_pitch, size_t run_bytes, size_t runs)
 {
     check(device,
           cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, run_bytes, runs, cudaMemcpyDefault,
@@ -209,8 +209,9 @@ static const DeviceOperations operations = {
     .free = cuda_free,
     .copy = cuda_copy,
     .fill = cuda_fill,
-    .copy_runs = cuda_copy_runs,
+    .copy_2d = cuda_copy_2d,
     .dense = &cuda_dense,
+    .algorithms = &cuda_algorithms,
     .queue = &queue_operations,
 };
 

@@ -68,13 +68,13 @@ void cuda_blas_close(Device *device)
     }
 }
 
-static void multiply(Device *device, double alpha, MatrixForm form, Matrix a, Matrix b, double beta,
-                     Matrix c)
+static void gemm(Device *device, double alpha, Transpose form, Matrix a, Matrix b, double beta,
+                 Matrix c)
 {
     cublasHandle_t blas = blas_of(device);
-    const cublasOperation_t operation = form & ADJOINT ? CUBLAS_OP_C : CUBLAS_OP_N;
-    const cublasOperation_t second = form & SECOND_ADJOINT ? CUBLAS_OP_C : CUBLAS_OP_N;
-    const int depth = (int)(form & ADJOINT ? a.rows : a.columns);
+    const cublasOperation_t operation = form & TRANSPOSE_A ? CUBLAS_OP_C : CUBLAS_OP_N;
+    const cublasOperation_t second = form & TRANSPOSE_B ? CUBLAS_OP_C : CUBLAS_OP_N;
+    const int depth = (int)(form & TRANSPOSE_A ? a.rows : a.columns);
 
     check_blas(device,
                c.words == 2
@@ -87,20 +87,20 @@ static void multiply(Device *device, double alpha, MatrixForm form, Matrix a, Ma
                "gemm");
 }
 
-static void gram(Device *device, double alpha, MatrixForm form, Matrix a, double beta,
+static void syrk(Device *device, double alpha, Transpose form, Matrix a, double beta,
                  Triangle triangle, Matrix c)
 {
     check_blas(
         device,
         cublasDsyrk(blas_of(device),
                     triangle == TRIANGLE_UPPER ? CUBLAS_FILL_MODE_UPPER : CUBLAS_FILL_MODE_LOWER,
-                    form == ADJOINT ? CUBLAS_OP_T : CUBLAS_OP_N, (int)c.rows,
-                    (int)(form == ADJOINT ? a.rows : a.columns), &alpha, a.data, (int)a.stride,
+                    form == TRANSPOSE_A ? CUBLAS_OP_T : CUBLAS_OP_N, (int)c.rows,
+                    (int)(form == TRANSPOSE_A ? a.rows : a.columns), &alpha, a.data, (int)a.stride,
                     &beta, c.data, (int)c.stride),
         "syrk");
 }
 
-static double absolute_sum(Device *device, const double *x, int count)
+static double asum(Device *device, const double *x, int count)
 {
     double sum = NAN;
 
@@ -108,7 +108,7 @@ static double absolute_sum(Device *device, const double *x, int count)
     return sum;
 }
 
-static void solve_upper(Device *device, Matrix a, Matrix b)
+static void trsm(Device *device, Matrix a, Matrix b)
 {
     cublasHandle_t blas = blas_of(device);
 
@@ -123,5 +123,4 @@ static void solve_upper(Device *device, Matrix a, Matrix b)
                "trsm");
 }
 
-const DenseOperations cuda_dense = {multiply,   gram,          absolute_sum,
-                                    cuda_eigen, cuda_cholesky, solve_upper};
+const DenseOperations cuda_dense = {gemm, syrk, asum, cuda_eigen, cuda_cholesky, trsm};

@@ -90,9 +90,9 @@ static bool workspace_return(Device *device, const Workspace *space)
 {
     int info = -1;
 
-    device_copy_now(device, &info, space->info, sizeof info);
+    device_read(device, &info, space->info, sizeof info);
     free(space->on_host);
-    return info == 0;
+    return info == 0 && !device->failed;
 }
 
 /* Each call is made twice: with no memory in the workspace, to size it, and then to run. */

@@ -14,19 +14,19 @@ static bool usable(Device *device, Matrix matrix)
     return !device->failed;
 }
 
-void dense_multiply(Device *device, double alpha, MatrixForm form, Matrix a, Matrix b, double beta,
-                    Matrix c)
+void dense_gemm(Device *device, double alpha, Transpose form, Matrix a, Matrix b, double beta,
+                Matrix c)
 {
     if (usable(device, a) && usable(device, b) && usable(device, c) && c.rows * c.columns > 0) {
-        device->operations->dense->multiply(device, alpha, form, a, b, beta, c);
+        device->operations->dense->gemm(device, alpha, form, a, b, beta, c);
     }
 }
 
-void dense_gram(Device *device, double alpha, MatrixForm form, Matrix a, double beta,
+void dense_syrk(Device *device, double alpha, Transpose form, Matrix a, double beta,
                 Triangle triangle, Matrix c)
 {
     if (usable(device, a) && usable(device, c) && c.rows > 0) {
-        device->operations->dense->gram(device, alpha, form, a, beta, triangle, c);
+        device->operations->dense->syrk(device, alpha, form, a, beta, triangle, c);
     }
 }
 
@@ -40,9 +40,9 @@ void dense_copy_on(Device *device, Stream stream, Matrix to, Matrix from)
     const size_t element = (size_t)from.words * sizeof(double);
 
     if (!device->failed && from.rows * from.columns > 0) {
-        device->operations->copy_runs(device, stream, to.data, (size_t)to.stride * element,
-                                      from.data, (size_t)from.stride * element,
-                                      (size_t)from.rows * element, (size_t)from.columns);
+        device->operations->copy_2d(device, stream, to.data, (size_t)to.stride * element, from.data,
+                                    (size_t)from.stride * element, (size_t)from.rows * element,
+                                    (size_t)from.columns);
     }
 }
 
@@ -50,7 +50,7 @@ void dense_set_diagonal(Device *device, Matrix a, const double *diagonal)
 {
     dense_copy(device, (Matrix){a.data, 1, a.columns, (a.stride + 1) * a.words, 1},
                matrix_at((double *)diagonal, 1, a.columns, 1));
-    device_wait_for_stream(device, STREAM_COMPUTE);
+    device_synchronize(device, STREAM_COMPUTE);
 }
 
 bool dense_eigen(Device *device, Matrix a, double *eigenvalues)
@@ -69,6 +69,6 @@ bool dense_cholesky_solve(Device *device, Matrix a, Matrix b)
     if (!usable(device, b) || !dense_cholesky(device, a)) {
         return false;
     }
-    device->operations->dense->solve_upper(device, a, b);
+    device->operations->dense->trsm(device, a, b);
     return !device->failed;
 }

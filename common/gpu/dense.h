@@ -3,9 +3,7 @@
 
 #include "gpu/device.h"
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+BEGIN_C_DECLARATIONS
 
 /* A view of device memory, column by column. A complex element is two doubles. */
 typedef struct {
@@ -44,21 +42,20 @@ static inline size_t matrix_bytes(Matrix matrix)
     return (size_t)(matrix.rows * matrix.columns * matrix.words) * sizeof(double);
 }
 
-/* A bit for each factor. */
-typedef enum { AS_IT_IS, ADJOINT, SECOND_ADJOINT, BOTH_ADJOINT } MatrixForm;
+/* Which factors of a product are transposed. A complex one is conjugated too. */
+typedef enum { NO_TRANSPOSE, TRANSPOSE_A, TRANSPOSE_B, TRANSPOSE_BOTH } Transpose;
 typedef enum { TRIANGLE_UPPER, TRIANGLE_LOWER } Triangle;
 
-/* C = alpha A B + beta C, or the same with the adjoint of A, of B, or of both.
- * With beta = 0, C is not read. */
-void dense_multiply(Device *device, double alpha, MatrixForm form, Matrix a, Matrix b, double beta,
-                    Matrix c);
+/* GEMM: C = alpha op(A) op(B) + beta C. With beta = 0, C is not read. */
+void dense_gemm(Device *device, double alpha, Transpose form, Matrix a, Matrix b, double beta,
+                Matrix c);
 
-/* One triangle of the real C = alpha A A^T + beta C, or with ADJOINT of A^T A. The other is left
- * alone. */
-void dense_gram(Device *device, double alpha, MatrixForm form, Matrix a, double beta,
+/* SYRK: one triangle of the real C = alpha A A^T + beta C, or of A^T A with TRANSPOSE_A. The
+ * other triangle is left alone. */
+void dense_syrk(Device *device, double alpha, Transpose form, Matrix a, double beta,
                 Triangle triangle, Matrix c);
 
-/* Between any two of device and host memory. The first is on the compute stream. */
+/* Copies a matrix between any two of device and host memory. The first uses the compute stream. */
 void dense_copy(Device *device, Matrix to, Matrix from);
 void dense_copy_on(Device *device, Stream stream, Matrix to, Matrix from);
 
@@ -71,12 +68,10 @@ void dense_set_diagonal(Device *device, Matrix a, const double *diagonal);
 /* Replaces A by its eigenvectors. The eigenvalues go to host memory, in rising order. */
 bool dense_eigen(Device *device, Matrix a, double *eigenvalues);
 
-/* With A = U^H U, replaces the upper triangle of A by U. */
+/* POTRF: with A = U^H U, replaces the upper triangle of A by U. */
 bool dense_cholesky(Device *device, Matrix a);
 
-/* That, and then queues the replacement of B by U^-1 B. */
+/* POTRF, and then a queued TRSM that replaces B by U^-1 B. */
 bool dense_cholesky_solve(Device *device, Matrix a, Matrix b);
 
-#ifdef __cplusplus
-}
-#endif
+END_C_DECLARATIONS

@@ -55,6 +55,11 @@ void device_fail(Device *device, const char *format, ...)
     }
 }
 
+bool device_has_failed(const Device *device)
+{
+    return device->failed;
+}
+
 Status device_status(const Device *device)
 {
     return device->failed ? FAIL(STATUS_CANNOT_RUN, "%s", device->failure) : STATUS_OK;
@@ -143,7 +148,7 @@ bool device_is_pooled(const Device *device, const void *address)
     return false;
 }
 
-void buffer_fit(Device *device, MemoryKind kind, Buffer *buffer, int64_t count, size_t size)
+void buffer_reserve(Device *device, MemoryKind kind, Buffer *buffer, int64_t count, size_t size)
 {
     if ((size_t)count * size > buffer->bytes) {
         device_free(device, buffer->data);
@@ -169,11 +174,16 @@ void device_copy(Device *device, Stream stream, void *to, const void *from, size
     }
 }
 
-Status device_wait_for_stream(Device *device, Stream stream)
+void device_synchronize(Device *device, Stream stream)
 {
     if (queue_of(device) != NULL) {
         queue_of(device)->wait(device, stream);
     }
+}
+
+Status device_wait_for_stream(Device *device, Stream stream)
+{
+    device_synchronize(device, stream);
     return device_status(device);
 }
 
@@ -183,11 +193,24 @@ Status device_copy_now(Device *device, void *to, const void *from, size_t bytes)
     return device_wait_for_stream(device, STREAM_COMPUTE);
 }
 
+void device_read(Device *device, void *host, const void *from, size_t bytes)
+{
+    if (device_copy_now(device, host, from, bytes) != STATUS_OK && bytes > 0) {
+        memset(host, 0, bytes);
+    }
+}
+
+void device_write(Device *device, void *to, const void *host, size_t bytes)
+{
+    device_copy(device, STREAM_COMPUTE, to, host, bytes);
+    device_synchronize(device, STREAM_COMPUTE);
+}
+
 void *device_upload(Device *device, const void *host, int64_t count, size_t size)
 {
     void *copy = device_allocate(device, MEMORY_DEVICE, (size_t)count * size);
 
-    device_copy_now(device, copy, host, (size_t)count * size);
+    device_write(device, copy, host, (size_t)count * size);
     return copy;
 }
 
@@ -264,10 +287,31 @@ double device_absolute_sum(Device *device, const double *x, int64_t count)
     double sum = 0;
 
     for (int64_t first = 0; first < count && !device->failed; first += piece) {
-        sum += device->operations->dense->absolute_sum(device, x + first,
-                                                       (int)smaller(piece, count - first));
+        sum +=
+            device->operations->dense->asum(device, x + first, (int)smaller(piece, count - first));
     }
     return device->failed ? NAN : sum;
+}
+
+void device_exclusive_scan(Device *device, int64_t *items, int64_t count)
+{
+    if (!device->failed) {
+        device->operations->algorithms->exclusive_scan(device, items, count);
+    }
+}
+
+void device_reduce_sum(Device *device, const double *terms, int64_t count, double *total)
+{
+    if (!device->failed) {
+        device->operations->algorithms->reduce_sum(device, terms, count, total);
+    }
+}
+
+int device_sort_pairs(Device *device, int64_t count, int bits, SortBuffers buffers)
+{
+    return device->failed
+               ? 0
+               : device->operations->algorithms->sort_pairs(device, count, bits, buffers);
 }
 
 void device_range_push(const Device *device, const char *name)

@@ -11,9 +11,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+BEGIN_C_DECLARATIONS
 
 typedef enum { BACKEND_CPU, BACKEND_GPU } Backend;
 
@@ -54,17 +52,19 @@ void device_close(Device *device);
 
 Backend device_backend(const Device *device);
 Status device_status(const Device *device);
+bool device_has_failed(const Device *device);
 
-/* Multiprocessors of a GPU, threads of the CPU. */
+/* Returns the multiprocessors of a GPU, or the threads of the CPU. */
 int device_processors(const Device *device);
 
 /* The most shared memory that a block of a GPU can have. */
 int device_shared_bytes(const Device *device);
 
-/* Whether the blocks of a kernel can wait for each other. */
+/* Whether the GPU has cooperative launches, whose blocks can wait for each other. */
 bool device_can_sync_grid(const Device *device);
 
-/* Aligned for any vector, not initialised. NULL once the device has failed. */
+/* The memory is aligned for any vector, and not initialised. Returns NULL once the device has
+ * failed. */
 void *device_allocate(Device *device, MemoryKind kind, size_t bytes);
 void device_free(Device *device, void *memory);
 
@@ -77,24 +77,29 @@ typedef struct {
     size_t bytes;
 } Buffer;
 
-void buffer_fit(Device *device, MemoryKind kind, Buffer *buffer, int64_t count, size_t size);
+void buffer_reserve(Device *device, MemoryKind kind, Buffer *buffer, int64_t count, size_t size);
 
 /* The most device memory that has been held at once, since the peak was last restarted. */
 size_t device_peak_bytes(const Device *device);
 void device_restart_peak(Device *device);
 
-/* Between any two of device, pinned and plain host memory. */
+/* Queues a copy between any two of device, pinned and pageable host memory. */
 void device_copy(Device *device, Stream stream, void *to, const void *from, size_t bytes);
 
-/* A copy after the queued computation, complete on return. */
+/* Copies after the queued computation, and waits for the copy. */
 Status device_copy_now(Device *device, void *to, const void *from, size_t bytes);
+
+/* The same, where a failure can wait for the next status. A failed read gives zeros. */
+void device_read(Device *device, void *host, const void *from, size_t bytes);
+void device_write(Device *device, void *to, const void *host, size_t bytes);
 
 /* New device memory with a copy of `count` items of the host's, complete on return. */
 void *device_upload(Device *device, const void *host, int64_t count, size_t size);
 
 void device_fill(Device *device, void *memory, int byte, size_t bytes);
 
-/* Wait for one stream, or for all. */
+/* These wait for one stream, or for all. The first leaves a failure for the next status. */
+void device_synchronize(Device *device, Stream stream);
 Status device_wait_for_stream(Device *device, Stream stream);
 Status device_wait(Device *device);
 
@@ -120,6 +125,4 @@ void device_range_pop(const Device *device);
 void *device_native_stream(Device *device);
 void device_check_launch(Device *device, int error, const char *kernel);
 
-#ifdef __cplusplus
-}
-#endif
+END_C_DECLARATIONS

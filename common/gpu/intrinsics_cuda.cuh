@@ -13,39 +13,39 @@
 
 namespace gpu {
 
-constexpr unsigned whole_warp = 0xffffffffU;
+constexpr unsigned full_mask = 0xffffffffU;
 
 /* The most blocks on a multiprocessor that a kernel's launch bounds may ask for. */
 #if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
-constexpr int most_blocks = 32;
+constexpr int max_blocks = 32;
 #else
-constexpr int most_blocks = 16;
+constexpr int max_blocks = 16;
 #endif
 
 template <class T> __device__ inline T shuffle_xor(T value, int lane_mask)
 {
-    return __shfl_xor_sync(whole_warp, value, lane_mask);
+    return __shfl_xor_sync(full_mask, value, lane_mask);
 }
 
 template <class T> __device__ inline T shuffle_from(T value, int lane)
 {
-    return __shfl_sync(whole_warp, value, lane);
+    return __shfl_sync(full_mask, value, lane);
 }
 
 template <class T> __device__ inline T shuffle_up(T value, int distance)
 {
-    return __shfl_up_sync(whole_warp, value, distance);
+    return __shfl_up_sync(full_mask, value, distance);
 }
 
 /* A bit for each lane. */
-__device__ inline unsigned vote(bool condition)
+__device__ inline unsigned ballot(bool condition)
 {
-    return __ballot_sync(whole_warp, condition);
+    return __ballot_sync(full_mask, condition);
 }
 
 __device__ inline bool any_in_warp(bool condition)
 {
-    return __any_sync(whole_warp, condition) != 0;
+    return __any_sync(full_mask, condition) != 0;
 }
 
 __device__ inline void sync_warp()
@@ -66,12 +66,12 @@ template <class T> __device__ inline T *shared_memory()
 
 /* Copies to shared memory that pass through no register. A thread gathers them in groups, and waits
  * until all but its latest `InFlight` groups have arrived. */
-template <class T> __device__ inline void copy_in_background(T *shared, const T *global)
+template <class T> __device__ inline void copy_async(T *shared, const T *global)
 {
     __pipeline_memcpy_async(shared, global, sizeof(T));
 }
 
-__device__ inline void close_copy_group()
+__device__ inline void commit_copy_group()
 {
     __pipeline_commit();
 }

@@ -12,7 +12,7 @@
 
 namespace gpu {
 
-constexpr int most_blocks = 16;
+constexpr int max_blocks = 16;
 
 template <class T> __device__ inline T shuffle_xor(T value, int lane_mask)
 {
@@ -30,14 +30,14 @@ template <class T> __device__ inline T shuffle_up(T value, int distance)
 }
 
 /* The wavefront's ballot, less the bits of any other warp in it. */
-__device__ inline unsigned vote(bool condition)
+__device__ inline unsigned ballot(bool condition)
 {
     return (unsigned)(__ballot(condition) >> (__lane_id() / warp_size * warp_size));
 }
 
 __device__ inline bool any_in_warp(bool condition)
 {
-    return vote(condition) != 0;
+    return ballot(condition) != 0;
 }
 
 /* A wavefront's lanes keep in step, so it is enough to order their memory accesses. */
@@ -55,12 +55,12 @@ template <class T> __device__ inline T *shared_memory()
 }
 
 /* Through registers, and so done at once. */
-template <class T> __device__ inline void copy_in_background(T *shared, const T *global)
+template <class T> __device__ inline void copy_async(T *shared, const T *global)
 {
     *shared = *global;
 }
 
-__device__ inline void close_copy_group()
+__device__ inline void commit_copy_group()
 {
 }
 

@@ -56,7 +56,7 @@ template <class T> __device__ inline T warp_sum(T value)
     return value;
 }
 
-__device__ inline float warp_largest(float value)
+__device__ inline float warp_max(float value)
 {
     for (int half = warp_size / 2; half > 0; half /= 2) {
         value = fmaxf(value, shuffle_xor(value, half));
@@ -65,7 +65,7 @@ __device__ inline float warp_largest(float value)
 }
 
 /* Over this lane and those below it. */
-__device__ inline int warp_running_sum(int value)
+__device__ inline int warp_inclusive_scan(int value)
 {
     for (int distance = 1; distance < warp_size; distance *= 2) {
         const int below = shuffle_up(value, distance);
@@ -97,7 +97,7 @@ __device__ inline double warp_sums(double (&terms)[Count])
     }
 }
 
-/* Only in a kernel started by launch_together(). */
+/* Only in a kernel started by launch_cooperative(). */
 __device__ inline void sync_grid()
 {
     cooperative_groups::this_grid().sync();
@@ -187,8 +187,8 @@ void launch_each(Device *device, const char *name, Kernel kernel, int64_t count,
 
 /* All blocks are resident at once, so that they can wait for each other. */
 template <class... Parameters>
-void launch_together(Device *device, const char *name, void (*kernel)(Parameters...), int blocks,
-                     int threads, typename Exactly<Parameters>::Type... arguments)
+void launch_cooperative(Device *device, const char *name, void (*kernel)(Parameters...), int blocks,
+                        int threads, typename Exactly<Parameters>::Type... arguments)
 {
     void *pointers[] = {&arguments...};
     device_check_launch(device,

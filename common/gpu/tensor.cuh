@@ -7,7 +7,7 @@
 
 namespace gpu {
 
-__device__ inline void multiply_tiles(double2 &c, double2 a, double2 b)
+__device__ inline void mma_8x8(double2 &c, double2 a, double2 b)
 {
 #if __CUDA_ARCH__ >= 800
     asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%4}, {%0,%1};\n"
@@ -28,8 +28,7 @@ __device__ inline void multiply_tiles(double2 &c, double2 a, double2 b)
 }
 
 /* Two tiles of A with one of B. On Hopper this takes no longer than one. */
-__device__ inline void multiply_tile_pair(double2 &c0, double2 &c1, double2 a0, double2 a1,
-                                          double2 b)
+__device__ inline void mma_16x8(double2 &c0, double2 &c1, double2 a0, double2 a1, double2 b)
 {
 #if __CUDA_ARCH__ >= 900
     asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "
@@ -37,8 +36,8 @@ __device__ inline void multiply_tile_pair(double2 &c0, double2 &c1, double2 a0, 
         : "+d"(c0.x), "+d"(c0.y), "+d"(c1.x), "+d"(c1.y)
         : "d"(a0.x), "d"(a1.x), "d"(a0.y), "d"(a1.y), "d"(b.x), "d"(b.y));
 #else
-    multiply_tiles(c0, a0, b);
-    multiply_tiles(c1, a1, b);
+    mma_8x8(c0, a0, b);
+    mma_8x8(c1, a1, b);
 #endif
 }
 

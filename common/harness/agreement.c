@@ -38,7 +38,7 @@ static Status compare_with_rank_0(const Team *team, json_t *own)
 
 Status agreement_on_request(const Team *team, const Request *request)
 {
-    json_t *own = JSON_OBJECT({"the program", json_string(request->app->name)});
+    json_t *own = MAKE_OBJECT({"the program", json_string(request->app->name)});
 
     json_object_update_new(own, settings_to_json(&request->settings, request->common.task, false));
     json_object_del(own, "threads");
@@ -52,6 +52,5 @@ Status agreement_on_request(const Team *team, const Request *request)
 
 Status agreement_on_plan(const Team *team, const Plan *plan)
 {
-    return compare_with_rank_0(team,
-                               JSON_OBJECT({"the problem", json_text_or_null(plan->problem)}));
+    return compare_with_rank_0(team, MAKE_OBJECT({"the problem", text_to_json(plan->problem)}));
 }

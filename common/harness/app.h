@@ -11,7 +11,7 @@
 /* The options that every mini-app has. */
 typedef struct {
     char *task;
-    int backend; /* a BackendWish */
+    int backend; /* a BackendChoice */
     char *variant;
     int64_t repeat;
     int64_t warmup;
@@ -44,16 +44,30 @@ typedef struct {
     void *settings;          /* the app's own; plan fills in those left unset */
     void *state;             /* the app's own, zeroed at first */
     const Variant *variant;  /* may be NULL during a dry run */
-    const void *kernels[2];  /* by Backend, for the sides of a split loop */
+    const void *kernels[2];  /* by Backend, for the devices of a split loop */
     const Team *team;
     const Machine *machine; /* during a dry run it has no device */
     Device *device;
+    Communicator *comm;
     Phases *phases;
     Progress progress;
     Report report;
-    Limits limits; /* summed over the sides */
-    Limits side_limits[MOST_SIDES];
+    Limits limits; /* summed over the devices */
+    Limits device_limits[MAX_DEVICES];
 } Job;
+
+/* Defines settings_of(job) and state_of(job), which give those two members their types. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types. */
+#define DEFINE_JOB_ACCESSORS(AppSettings, AppState)        \
+    static inline AppSettings *settings_of(const Job *job) \
+    {                                                      \
+        return job->settings;                              \
+    }                                                      \
+    static inline AppState *state_of(const Job *job)       \
+    {                                                      \
+        return job->state;                                 \
+    }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 enum { PLAN_TEXT = 256 };
 
@@ -67,12 +81,14 @@ typedef struct {
     char work[PLAN_TEXT];
 } Plan;
 
-/* Every step runs on all ranks. After plan, setup and write the harness makes the ranks agree, so
- * these may fail on one rank alone, but must then agree before a collective call of their own. In
- * the other steps STATUS_CANNOT_RUN aborts the job, and any other failure must come on all ranks.
+/* Every step runs on all ranks. Plan, setup and write may fail on one rank alone, and the
+ * harness then tells the others; but they must call team_agree() before a collective of their
+ * own. In the other steps a failure must come on all ranks, unless it is STATUS_CANNOT_RUN. From
+ * setup to verify, that status ends the job through MPI_Abort if the ranks have not agreed on
+ * it.
  *
- * A workload must have its name, figure, unit and variants, and the steps plan, run and verify. Any
- * other member may be left out. */
+ * A workload must have its name, figure, unit and variants, and the steps plan, run and verify.
+ * Any other member may be left out. */
 typedef struct {
     const char *name;
     const char *about;
@@ -135,7 +151,7 @@ typedef struct {
 
     /* May be NULL. Fills in, from the user's file, what the options have left unsaid of the
      * hardware. It cannot fail: the plan reads the file again. */
-    void (*suggest_machine)(void *settings, const Team *, MachineWish *);
+    void (*suggest_machine)(void *settings, const Team *, MachineConfig *);
 
     /* It passes its input through perturb(), and so has the option --perturb. */
     bool perturbs_input;
@@ -147,10 +163,6 @@ typedef struct {
     bool (*wants_command)(const void *settings);
     Status (*command)(const Machine *, const CommonSettings *);
 } App;
-
-/* Ends all ranks on STATUS_CANNOT_RUN, since they may be waiting for this one anywhere. The harness
- * does this in mid-run; a setup step needs it around collective work on the device. */
-Status job_abort_if_alone(Job *job, Status status);
 
 /* For a corrupt step: more than doubles a number in device memory. */
 Status job_corrupt(const Job *job, double *element);

@@ -13,21 +13,11 @@
 #include <strings.h>
 #include <unistd.h>
 
-static const double MOST_BYTES = 1e6;
-
-/* The build tree has the same layout as an installation. */
-char *case_folder(const char *app)
-{
-    char *programs = platform_program_folder();
-    char *folder = memory_printf("%s/../share/assay/inputs/%s", programs, app);
-
-    free(programs);
-    return folder;
-}
+static const double MAX_BYTES = 1e6;
 
 char *case_find(const char *app, const char *name)
 {
-    char *folder = case_folder(app);
+    char *folder = platform_input_folder(app);
     char *path = memory_printf("%s/%s.ini", folder, name);
 
     free(folder);
@@ -45,7 +35,7 @@ static int is_case_file(const struct dirent *entry)
 
 char *case_list(const char *app)
 {
-    char *folder = case_folder(app);
+    char *folder = platform_input_folder(app);
     struct dirent **entries = NULL;
     const int count = scandir(folder, &entries, is_case_file, alphasort);
     char *list = count > 0 ? memory_small(1, 1) : memory_printf("none in %s", folder);
@@ -67,7 +57,7 @@ typedef struct {
     Lines lines;
     Settings *settings;
     Case *read;
-    char section[LONGEST_LINE + 1];
+    char section[MAX_LINE_LENGTH + 1];
 } Reader;
 
 static void cut_comment(char *line)
@@ -102,14 +92,14 @@ static Status read_expectation(Case *read, const char *name, const char *key, co
     double number = 0;
 
     if (json_object_get(read->expected, name) == NULL &&
-        json_object_set_new(read->expected, name,
-                            JSON_OBJECT({"atol", json_number_or_null(0.0)},
-                                        {"rtol", json_number_or_null(0.0)})) != 0) {
+        json_object_set_new(
+            read->expected, name,
+            MAKE_OBJECT({"atol", number_to_json(0.0)}, {"rtol", number_to_json(0.0)})) != 0) {
         return FAIL(STATUS_BAD_INPUT, "'%s' is not the name of a value", name);
     }
     json_t *expectation = json_object_get(read->expected, name);
     if (text_place_in(key, "source fault-from") >= 0) {
-        json_object_set_new(expectation, key, json_text_or_null(value));
+        json_object_set_new(expectation, key, text_to_json(value));
         return STATUS_OK;
     }
     if (text_place_in(key, "value atol rtol rounding fault") < 0) {
@@ -206,7 +196,7 @@ Status case_read(const char *path, Settings *settings, Case *read)
     *read = (Case){.name = memory_printf("%.*s", (int)strlen(file) - 4, file),
                    .validated = true,
                    .expected = json_object()};
-    TRY(lines_open(&reader.lines, path, MOST_BYTES));
+    TRY(lines_open(&reader.lines, path, MAX_BYTES));
     for (char *line = NULL;
          reader.lines.status == STATUS_OK && (line = lines_next(&reader.lines)) != NULL;) {
         if (read_line(&reader, line) != STATUS_OK) {

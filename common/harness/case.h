@@ -19,6 +19,3 @@ char *case_list(const char *app);
 
 Status case_read(const char *path, Settings *settings, Case *read);
 void case_destroy(Case *read);
-
-/* Where an app's cases and their data are, to be freed. */
-char *case_folder(const char *app);

@@ -4,7 +4,7 @@
 #include "build_info.h"
 #include "harness/agreement.h"
 #include "harness/contract.h"
-#include "harness/sides.h"
+#include "harness/devices.h"
 #include "harness/summary.h"
 #include "input/lines.h"
 #include "output/table.h"
@@ -26,7 +26,7 @@ typedef struct {
 static void print_summary(const Run *run, json_t *summary, void (*as_table)(json_t *))
 {
     if (run->request.common.json) {
-        json_print(summary);
+        print_json(summary);
     } else {
         as_table(summary);
     }
@@ -53,7 +53,7 @@ static Status dry_run(Run *run)
 {
     const CommonSettings *common = &run->request.common;
 
-    (void)machine_choose_backend((BackendWish)common->backend, &run->machine.gpu,
+    (void)machine_choose_backend((BackendChoice)common->backend, &run->machine.gpu,
                                  &run->machine.backend);
     if (common->variant != NULL) {
         TRY(request_variant(&run->request, run->machine.backend, &run->job));
@@ -88,7 +88,7 @@ static void note_machine(Run *run)
     const Placement *placement = &machine->placement;
     const bool on_cpu = machine->backend == BACKEND_CPU;
 
-    if (on_cpu && run->request.common.backend == WANT_AUTO) {
+    if (on_cpu && run->request.common.backend == CHOOSE_AUTO) {
         report_note(&run->job.report, "running on the CPU, because %s",
                     gpu_judge(&machine->gpu).cause);
     }
@@ -126,6 +126,7 @@ static Status prepare(Run *run)
     }
     TRY(request_variant(&run->request, run->machine.backend, job));
     job->device = run->machine.device;
+    job->comm = run->machine.comm;
     common->threads = run->machine.placement.threads;
     common->ranks = job->team->size;
     note_machine(run);
@@ -154,7 +155,7 @@ static Status save_and_print(Run *run)
     const Status written = saved == STATUS_OK && workload->write != NULL
                                ? team_agree(job->team, workload->write(job, &result))
                                : STATUS_OK;
-    json_t *ranks = team_gather(job->team, summary_of_rank(job, &run->samples));
+    json_t *ranks = team_gather_json(job->team, summary_of_rank(job, &run->samples));
     if (job->team->rank == 0) {
         summary = summary_of_run(job, &run->request, &run->plan, &run->samples, ranks);
     }
@@ -182,38 +183,51 @@ static Status time_and_verify(Run *run)
     json_array_clear(job->report.checks);
     phases_clear(job->phases);
     TRY(samples_take(&run->samples, job, run->request.workload));
-    sides_report(job, run->request.app->split_work);
+    devices_report(job, run->request.app->split_work);
     return samples_verify(&run->samples, job, &run->request);
+}
+
+static Status set_up_and_measure(Run *run)
+{
+    Job *job = &run->job;
+    const Workload *workload = run->request.workload;
+    const Status status = workload->setup != NULL ? workload->setup(job) : STATUS_OK;
+
+    TRY(team_agree(job->team, job_abort_on_local_failure(job, status)));
+    do {
+        TRY(time_and_verify(run));
+    } while (!report_verified(&job->report) && !job->common->inject_fault &&
+             workload->refine != NULL && workload->refine(job));
+    return STATUS_OK;
 }
 
 static Status full_run(Run *run)
 {
     Job *job = &run->job;
-    const Workload *workload = run->request.workload;
 
     TRY(prepare(run));
     if (!run->request.app->measures_limits) {
-        TRY(sides_obtain_limits(job));
+        TRY(devices_obtain_limits(job));
     }
     device_restart_peak(job->device); /* measuring the limits is not part of the run */
     job->phases = phases_create(job->device, (int)job->common->repeat);
     progress_stage(&job->progress, "setting up");
-    TRY(team_agree(job->team, workload->setup != NULL ? workload->setup(job) : STATUS_OK));
-    do {
-        TRY(time_and_verify(run));
-    } while (!report_verified(&job->report) && !job->common->inject_fault &&
-             workload->refine != NULL && workload->refine(job));
+    job->team->state->device = job->device;
+    job->team->state->failure_agreed = false;
+    const Status status = set_up_and_measure(run);
+    job->team->state->device = NULL;
+    TRY(status);
     run->samples.device_bytes = device_peak_bytes(job->device);
     if (!run->request.app->measures_limits && report_verified(&job->report)) {
-        sides_review_limits(job);
+        devices_review_limits(job);
     }
 
     const Status saved = save_and_print(run);
     if (!report_verified(&job->report)) {
         const json_t *check = report_first_failure(&job->report);
-        const char *where = json_text_at(check, "where");
+        const char *where = member_text(check, "where");
         return FAIL(STATUS_WRONG_ANSWER, "verification failed: %s%s%s%s%s",
-                    check != NULL ? json_text_at(check, "name") : "the task made no check",
+                    check != NULL ? member_text(check, "name") : "the task made no check",
                     where[0] != '\0' ? ": " : "", where, saved != STATUS_OK ? ", and " : "",
                     saved != STATUS_OK ? failure_message() : "");
     }
@@ -252,11 +266,11 @@ static Status answer(Run *run, const Team *team)
 {
     Request *request = &run->request;
     const App *app = request->app;
-    MachineWish wish;
+    MachineConfig config;
 
     TRY(agreement_on_request(team, request));
-    TRY(sides_wish(request, team, &wish));
-    run->machine = machine_survey(team, wish);
+    TRY(devices_configure(request, team, &config));
+    run->machine = machine_survey(team, config);
     if (app->wants_command != NULL && app->wants_command(request->app_settings)) {
         return app->command(&run->machine, &request->common);
     }

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { LONGEST_NAME = 63 };
+enum { MAX_NAME_LENGTH = 63 };
 
 static json_t *choice_at(const char *choices, int place)
 {
@@ -49,7 +49,7 @@ static Status parse_list(const Option *option, const char *text, NumberList *lis
         char *word = strtok_r(item, " \t", &place);
         do {
             status =
-                list->count < LONGEST_LIST
+                list->count < MAX_LIST_LENGTH
                     ? parse_number(option, word != NULL ? word : "", &list->value[list->count++])
                     : FAIL(STATUS_BAD_INPUT, "%s has too many numbers", option->name);
         } while (status == STATUS_OK && (word = strtok_r(NULL, " \t", &place)) != NULL);
@@ -138,8 +138,8 @@ void settings_destroy(Settings *settings)
 /* Levenshtein's distance from what was typed to an option's name. */
 static int typing_distance(const char *typed, const char *name)
 {
-    const int length = (int)smaller((int64_t)strlen(name), LONGEST_NAME);
-    int row[LONGEST_NAME + 1];
+    const int length = (int)smaller((int64_t)strlen(name), MAX_NAME_LENGTH);
+    int row[MAX_NAME_LENGTH + 1];
 
     for (int k = 0; k <= length; k++) {
         row[k] = k;
@@ -191,15 +191,15 @@ static json_t *setting_to_json(const Setting *setting)
         return (double)number < setting->option->low ? json_null() : json_integer(number);
     }
     case OPTION_REAL:
-        return json_number_or_null(*(const double *)setting->value);
+        return number_to_json(*(const double *)setting->value);
     case OPTION_CHOICE:
         return choice_at(setting->option->choices, *(const int *)setting->value);
     case OPTION_LIST: {
         const NumberList *list = setting->value;
-        return list->count > 0 ? json_numbers(list->value, list->count) : json_null();
+        return list->count > 0 ? numbers_to_json(list->value, list->count) : json_null();
     }
     default:
-        return json_text_or_null(*(char *const *)setting->value);
+        return text_to_json(*(char *const *)setting->value);
     }
 }
 

@@ -18,11 +18,11 @@ typedef enum {
     OPTION_LIST,    /* NumberList, typed as 1,2,3; empty */
 } OptionType;
 
-enum { LONGEST_LIST = 9 };
+enum { MAX_LIST_LENGTH = 9 };
 
 typedef struct {
     int count;
-    double value[LONGEST_LIST];
+    double value[MAX_LIST_LENGTH];
 } NumberList;
 
 /* A problem key changes the answer, its accuracy or the work. */

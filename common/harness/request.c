@@ -178,7 +178,7 @@ static Status identify(Request *request, Label *hash)
     TRY(choose_workload(request));
 
     json_t *identity = settings_identity(&request->settings);
-    *hash = json_fingerprint(identity);
+    *hash = fingerprint_json(identity);
     json_decref(identity);
     return STATUS_OK;
 }

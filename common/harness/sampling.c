@@ -8,9 +8,14 @@
 #include <math.h>
 #include <stdlib.h>
 
-Status job_abort_if_alone(Job *job, Status status)
+Status job_abort_on_local_failure(Job *job, Status status)
 {
-    if (status == STATUS_CANNOT_RUN && job->team->size > 1) {
+    const bool cut_off = team_is_cut_off(job->team);
+
+    /* Whatever else has gone wrong follows from the device's failure. */
+    status = cut_off ? device_status(job->device) : status;
+    if (status == STATUS_CANNOT_RUN && job->team->size > 1 &&
+        (cut_off || !job->team->state->failure_agreed)) {
         progress_clear(&job->progress);
         team_abort(job->team, status);
     }
@@ -29,7 +34,7 @@ Status job_corrupt(const Job *job, double *element)
 /* NVML's energy counter moves in steps of about 0.1 s, so it cannot tell a shorter region from the
  * resets around it. The power is then that of the whole series, if the regions nearly fill it. */
 static const double SHORTEST_METERED_SECONDS = 0.25;
-static const double LEAST_TIMED_SHARE = 0.75;
+static const double MIN_TIMED_SHARE = 0.75;
 
 /* Asking a card for its clocks takes long enough to let it idle between short repetitions. */
 static const double SECONDS_BETWEEN_READINGS = 0.1;
@@ -49,7 +54,7 @@ static Status repeat_once(Job *job, const Workload *workload, Status (*run)(Job 
         phases_start_sample(job->phases);
     }
 
-    *job->team->traffic = (Traffic){0};
+    job->team->state->traffic = (Traffic){0};
     hybrid_clear_tallies(job->machine->hybrid);
     const double start = wall_seconds();
     TRY(run(job, work));
@@ -79,7 +84,7 @@ static double rate_of(const Job *job, const double *seconds, double work)
     double *slowest = memory_small((size_t)repeat, sizeof *slowest);
 
     for (int k = 0; k < repeat; k++) {
-        slowest[k] = team_largest(job->team, seconds[k]);
+        slowest[k] = team_allreduce_max(job->team, seconds[k]);
     }
     const double median = statistics_estimate(slowest, repeat).median;
     free(slowest);
@@ -115,10 +120,10 @@ static EnergyMeter meter_for(const Job *job, Monitor *const *monitors)
 {
     EnergyMeter meter = {.rapl_folder = job->team->node_rank == 0 ? RAPL_FOLDER : NULL};
 
-    for (int side = 0; side <= job->machine->helpers; side++) {
-        const Machine *each = machine_side(job->machine, side);
+    for (int index = 0; index <= job->machine->helpers; index++) {
+        const Machine *each = machine_at(job->machine, index);
         if (each->backend == BACKEND_GPU && each->leads_sharers) {
-            meter.gpu[meter.gpus++] = monitors[side];
+            meter.gpu[meter.gpus++] = monitors[index];
         }
     }
     return meter;
@@ -138,20 +143,21 @@ static Status repeat_timed(Samples *samples, Job *job, const Workload *workload,
         progress_stage(&job->progress, "repetition %d of %d", k + 1, repeat);
         TRY(repeat_once(job, workload, workload->run, true, long_regions ? &regions : NULL,
                         &samples->seconds[k], &samples->work));
-        samples->traffic = *job->team->traffic;
+        samples->traffic = job->team->state->traffic;
         if (k == 0 || k == repeat - 1 || wall_seconds() - series.time > SECONDS_BETWEEN_READINGS) {
-            for (int side = 0; side <= job->machine->helpers; side++) {
-                watch_gpu(&samples->gpu[side], monitors[side], k == 0);
+            for (int index = 0; index <= job->machine->helpers; index++) {
+                watch_gpu(&samples->gpu[index], monitors[index], k == 0);
             }
             energy_poll(&series, wall_seconds());
         }
-        const double slowest = team_largest(job->team, samples->seconds[k]);
+        const double slowest = team_allreduce_max(job->team, samples->seconds[k]);
         timed_seconds += slowest;
         long_regions = long_regions && slowest >= SHORTEST_METERED_SECONDS;
         TRY(take_checksum(job, workload, &samples->checksums[k]));
     }
     samples->energy =
-        long_regions || team_all(job->team, timed_seconds >= LEAST_TIMED_SHARE * series.seconds)
+        long_regions ||
+                team_allreduce_and(job->team, timed_seconds >= MIN_TIMED_SHARE * series.seconds)
             ? energy_of(long_regions ? &regions : &series, job->team, timed_seconds / repeat)
             : json_null();
     return STATUS_OK;
@@ -172,26 +178,26 @@ static Status repeat_all(Samples *samples, Job *job, const Workload *workload,
     if (workload->baseline != NULL) {
         report_value(&job->report, "baseline_ratio",
                      rate_of(job, samples->seconds, samples->work) /
-                         json_number_at(job->report.values, "baseline_rate"));
+                         member_number(job->report.values, "baseline_rate"));
     }
     return STATUS_OK;
 }
 
 Status samples_take(Samples *samples, Job *job, const Workload *workload)
 {
-    Monitor *monitors[MOST_SIDES] = {NULL};
+    Monitor *monitors[MAX_DEVICES] = {NULL};
 
-    for (int side = 0; side <= job->machine->helpers; side++) {
-        const Machine *each = machine_side(job->machine, side);
-        monitors[side] = each->backend == BACKEND_GPU ? monitor_open(each->gpu.uuid) : NULL;
+    for (int index = 0; index <= job->machine->helpers; index++) {
+        const Machine *each = machine_at(job->machine, index);
+        monitors[index] = each->backend == BACKEND_GPU ? monitor_open(each->gpu.uuid) : NULL;
     }
     samples->seconds = memory_small((size_t)job->common->repeat, sizeof(double));
     samples->checksums = memory_small((size_t)job->common->repeat, sizeof(double));
     const Status status = repeat_all(samples, job, workload, monitors);
-    for (int side = 0; side < MOST_SIDES; side++) {
-        monitor_close(monitors[side]);
+    for (int index = 0; index < MAX_DEVICES; index++) {
+        monitor_close(monitors[index]);
     }
-    return job_abort_if_alone(job, status);
+    return job_abort_on_local_failure(job, status);
 }
 
 static Status check_repetitions(const Samples *samples, Job *job, const Workload *workload)
@@ -223,9 +229,9 @@ static void check_stored_values(Report *report, json_t *expected)
 
     json_object_foreach (expected, value, stored) {
         char *name = memory_printf("stored_%s", value);
-        report_compare(report, name, json_text_at(stored, "source"),
-                       json_number_at(report->values, value), json_number_at(stored, "value"),
-                       (Tolerance){json_number_at(stored, "atol"), json_number_at(stored, "rtol")});
+        report_compare(report, name, member_text(stored, "source"),
+                       member_number(report->values, value), member_number(stored, "value"),
+                       (Tolerance){member_number(stored, "atol"), member_number(stored, "rtol")});
         free(name);
     }
 }
@@ -246,7 +252,7 @@ static Status verify_all(const Samples *samples, Job *job, const Request *reques
 
 Status samples_verify(const Samples *samples, Job *job, const Request *request)
 {
-    return job_abort_if_alone(job, verify_all(samples, job, request));
+    return job_abort_on_local_failure(job, verify_all(samples, job, request));
 }
 
 void samples_destroy(Samples *samples)

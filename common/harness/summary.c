@@ -16,13 +16,13 @@ json_t *summary_of_rank(const Job *job, const Samples *samples)
 
     json_object_set_new(system, "limits", limits_to_json(&job->limits));
     json_object_set_new(system, "traffic",
-                        JSON_OBJECT({"messages", json_integer(samples->traffic.messages)},
+                        MAKE_OBJECT({"messages", json_integer(samples->traffic.messages)},
                                     {"bytes", json_integer(samples->traffic.bytes)},
                                     {"sums", json_integer(samples->traffic.sums)},
                                     {"summed_bytes", json_integer(samples->traffic.summed_bytes)}));
     json_object_set_new(system, "device_bytes", json_integer((json_int_t)samples->device_bytes));
-    return JSON_OBJECT({"seconds", json_numbers(samples->seconds, repeat)},
-                       {"checksum", json_numbers(samples->checksums, repeat)},
+    return MAKE_OBJECT({"seconds", numbers_to_json(samples->seconds, repeat)},
+                       {"checksum", numbers_to_json(samples->checksums, repeat)},
                        {"phases", phases_to_json(job->phases)}, {"system", system});
 }
 
@@ -46,7 +46,7 @@ static double total_of(const json_t *list, const char *key)
     double total = 0;
 
     for (size_t k = 0; k < json_array_size(list); k++) {
-        total += json_number_at(json_array_get(list, k), key);
+        total += member_number(json_array_get(list, k), key);
     }
     return total;
 }
@@ -60,7 +60,7 @@ static Estimate slowest_seconds(const json_t *records)
     for (size_t rank = 0; rank < json_array_size(records); rank++) {
         const json_t *seconds = json_object_get(json_array_get(records, rank), "seconds");
         for (size_t k = 0; k < samples; k++) {
-            slowest[k] = fmax(slowest[k], json_number_or_nan(json_array_get(seconds, k)));
+            slowest[k] = fmax(slowest[k], number_from_json(json_array_get(seconds, k)));
         }
     }
     const Estimate estimate = statistics_estimate(slowest, (int)samples);
@@ -94,17 +94,15 @@ static void add_rate(json_t *phase, Work work, double seconds, const Limits *lim
     }
     json_object_update_new(
         phase,
-        JSON_OBJECT({"flops", json_number_or_null(work.flops)},
-                    {"bytes", json_number_or_null(work.bytes)},
-                    {"rate", json_number_or_null((computing ? work.flops : work.bytes) / seconds)},
+        MAKE_OBJECT({"flops", number_to_json(work.flops)}, {"bytes", number_to_json(work.bytes)},
+                    {"rate", number_to_json((computing ? work.flops : work.bytes) / seconds)},
                     {"unit", json_string(computing ? "flop/s" : "B/s")}));
     if (judged) {
         json_object_update_new(
             phase,
-            JSON_OBJECT(
+            MAKE_OBJECT(
                 {"limit", json_string(limit_probes[computing ? work.limit : LIMIT_MEMORY]->name)},
-                {"fraction",
-                 json_number_or_null(fmax(compute_seconds, memory_seconds) / seconds)}));
+                {"fraction", number_to_json(fmax(compute_seconds, memory_seconds) / seconds)}));
     }
 }
 
@@ -114,10 +112,9 @@ static json_t *describe_phase(const json_t *phases_by_rank, const char *name, co
     const json_t *first = json_array_get(records, 0);
     const double seconds = slowest_seconds(records).median;
     const Work work = {total_of(records, "flops"), total_of(records, "bytes"),
-                       (Limit)json_number_at(first, "limit")};
-    json_t *phase =
-        JSON_OBJECT({"name", json_string(name)}, {"seconds", json_number_or_null(seconds)},
-                    {"calls", json_number_or_null(json_number_at(first, "calls"))});
+                       (Limit)member_number(first, "limit")};
+    json_t *phase = MAKE_OBJECT({"name", json_string(name)}, {"seconds", number_to_json(seconds)},
+                                {"calls", number_to_json(member_number(first, "calls"))});
 
     add_rate(phase, work, seconds, limits);
     json_decref(records);
@@ -144,8 +141,9 @@ static json_t *describe_phases(const json_t *phases_by_rank, const Limits *limit
 
 double summary_highest_compute_share(const Job *job)
 {
-    json_t *ranks = team_gather(job->team, JSON_OBJECT({"phases", phases_to_json(job->phases)},
-                                                       {"limits", limits_to_json(&job->limits)}));
+    json_t *ranks =
+        team_gather_json(job->team, MAKE_OBJECT({"phases", phases_to_json(job->phases)},
+                                                {"limits", limits_to_json(&job->limits)}));
     json_t *phases_by_rank = each_member(ranks, "phases");
     const Limits limits = total_limits(ranks, job->limits.date);
     json_t *phases = describe_phases(phases_by_rank, &limits);
@@ -154,14 +152,14 @@ double summary_highest_compute_share(const Job *job)
     const json_t *phase = NULL;
 
     json_array_foreach (phases, index, phase) {
-        if (strcmp(json_text_at(phase, "unit"), "flop/s") == 0) {
-            highest = fmax(highest, json_number_at(phase, "fraction"));
+        if (strcmp(member_text(phase, "unit"), "flop/s") == 0) {
+            highest = fmax(highest, member_number(phase, "fraction"));
         }
     }
     json_decref(phases);
     json_decref(phases_by_rank);
     json_decref(ranks);
-    return team_largest(job->team, highest);
+    return team_allreduce_max(job->team, highest);
 }
 
 static json_t *figure_of_merit(const Workload *workload, double work, Estimate seconds,
@@ -172,18 +170,16 @@ static json_t *figure_of_merit(const Workload *workload, double work, Estimate s
         seconds = slowest_seconds(records);
         json_decref(records);
     }
-    return JSON_OBJECT(
-        {"name", json_string(workload->figure)},
-        {"value", json_number_or_null(work / seconds.median)},
-        {"unit", json_string(workload->unit)}, {"low", json_number_or_null(work / seconds.high)},
-        {"high", json_number_or_null(work / seconds.low)}, {"work", json_number_or_null(work)});
+    return MAKE_OBJECT(
+        {"name", json_string(workload->figure)}, {"value", number_to_json(work / seconds.median)},
+        {"unit", json_string(workload->unit)}, {"low", number_to_json(work / seconds.high)},
+        {"high", number_to_json(work / seconds.low)}, {"work", number_to_json(work)});
 }
 
 static json_t *describe_case(const Request *request)
 {
-    return JSON_OBJECT(
-        {"frozen", json_boolean(request->frozen)},
-        {"based_on", json_text_or_null(request->based_on)},
+    return MAKE_OBJECT(
+        {"frozen", json_boolean(request->frozen)}, {"based_on", text_to_json(request->based_on)},
         {"version", request->frozen ? json_integer(request->from.version) : json_null()},
         {"hash", json_string(request->hash.text)},
         {"validated", json_boolean(request->frozen && request->from.validated)},
@@ -192,19 +188,18 @@ static json_t *describe_case(const Request *request)
 
 json_t *summary_of_dry_run(const Job *job, const Request *request, const Plan *plan)
 {
-    return JSON_OBJECT(
+    return MAKE_OBJECT(
         {"format_version", json_integer(RESULT_FORMAT_VERSION)},
         {"app", json_string(request->app->name)},
-        {"case", json_text_or_null(request->frozen ? request->from.name : "custom")},
+        {"case", text_to_json(request->frozen ? request->from.name : "custom")},
         {"backend", json_string(backend_name(job->machine->backend))},
         {"ranks", json_integer(plan->ranks)}, {"date", json_string(units_now(ISO_8601).text)},
         {"case_info", describe_case(request)},
-        {"plan",
-         JSON_OBJECT({"problem", json_string(plan->problem)},
-                     {"decomposition", json_string(plan->decomposition)},
-                     {"work", json_string(plan->work)},
-                     {"host_bytes", json_number_or_null(plan->host_bytes + plan->root_bytes)},
-                     {"device_bytes", json_number_or_null(plan->device_bytes)})},
+        {"plan", MAKE_OBJECT({"problem", json_string(plan->problem)},
+                             {"decomposition", json_string(plan->decomposition)},
+                             {"work", json_string(plan->work)},
+                             {"host_bytes", number_to_json(plan->host_bytes + plan->root_bytes)},
+                             {"device_bytes", number_to_json(plan->device_bytes)})},
         {"parameters", settings_to_json(&request->settings, request->common.task, false)},
         {"notes", json_incref(job->report.notes)});
 }
@@ -224,13 +219,13 @@ json_t *summary_of_run(const Job *job, const Request *request, const Plan *plan,
     json_object_set_new(system, "ranks", systems);
     json_object_update_new(
         summary,
-        JSON_OBJECT({"verified", json_boolean(verified)},
+        MAKE_OBJECT({"verified", json_boolean(verified)},
                     {"fom", verified ? figure_of_merit(request->workload, samples->work, seconds,
                                                        phases_by_rank)
                                      : json_null()},
-                    {"seconds", JSON_OBJECT({"median", json_number_or_null(seconds.median)},
-                                            {"low", json_number_or_null(seconds.low)},
-                                            {"high", json_number_or_null(seconds.high)})},
+                    {"seconds", MAKE_OBJECT({"median", number_to_json(seconds.median)},
+                                            {"low", number_to_json(seconds.low)},
+                                            {"high", number_to_json(seconds.high)})},
                     {"values", json_incref(report->values)}, {"units", json_incref(report->units)},
                     {"tables", json_incref(report->tables)},
                     {"checks", json_incref(report->checks)},

@@ -6,7 +6,7 @@
 #include <math.h>
 
 enum { COLUMNS = 5 };
-static const double MOST_BYTES = 1e8;
+static const double MAX_BYTES = 1e8;
 
 typedef struct {
     Lines lines;
@@ -61,9 +61,8 @@ static Status read_gaussian(Reader *reader, const Row *row)
         return FAIL_AT(lines,
                        "a centre is in fractions of the cell, from -1 to 2, and not in bohr");
     }
-    if (reader->gaussians->count == MOST_GAUSSIANS) {
-        return FAIL_AT(lines, "there are more %ss than the limit of %d", kind->noun,
-                       MOST_GAUSSIANS);
+    if (reader->gaussians->count == MAX_GAUSSIANS) {
+        return FAIL_AT(lines, "there are more %ss than the limit of %d", kind->noun, MAX_GAUSSIANS);
     }
     if (reader->gaussians->count == reader->room) {
         reader->room = 2 * reader->room + 1;
@@ -79,7 +78,7 @@ static Status read_file(Reader *reader, const char *path)
 {
     Row row;
 
-    TRY(lines_open(&reader->lines, path, MOST_BYTES));
+    TRY(lines_open(&reader->lines, path, MAX_BYTES));
     for (char *line = NULL; (line = lines_next(&reader->lines)) != NULL;) {
         row_split(line, &row);
         if (reader->gaussians->count == 0 && !header_ends_at(&reader->header, &row)) {

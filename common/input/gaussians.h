@@ -3,7 +3,7 @@
 
 #include "parallel/team.h"
 
-enum { MOST_GAUSSIANS = 100000 };
+enum { MAX_GAUSSIANS = 100000 };
 
 typedef struct {
     double strength;

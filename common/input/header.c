@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* A line that names so many of the quantities is meant as a header. */
-enum { LEAST_NAMED = 3, WORD_SIZE = 32 };
+enum { MIN_NAMED = 3, WORD_SIZE = 32 };
 
 /* ---- One heading */
 
@@ -106,8 +106,8 @@ static int column_for(const Quantity *quantity, Heading *headings, int width, co
 
 static Headings read_headings(const TableKind *kind, const Lines *lines, const Row *row)
 {
-    Heading headings[MOST_FIELDS];
-    bool taken[MOST_FIELDS] = {false};
+    Heading headings[MAX_FIELDS];
+    bool taken[MAX_FIELDS] = {false};
     Headings read = {.line = lines->number,
                      .width = list_headings(row, headings),
                      .blank_corner = row->began_empty};
@@ -205,7 +205,7 @@ bool header_ends_at(const Header *header, const Row *row)
     /* "1:m 2:x" begins like numbers too. */
     return !row->comment && row->count > 1 && !pandas_header &&
            (2 * numeric > row->count || numeric >= header->kind->required) &&
-           (row->numbers > 0 || read_headings(header->kind, &(Lines){0}, row).found < LEAST_NAMED);
+           (row->numbers > 0 || read_headings(header->kind, &(Lines){0}, row).found < MIN_NAMED);
 }
 
 void header_take(Header *header, const Lines *lines, const Row *row)
@@ -220,7 +220,7 @@ void header_take(Header *header, const Lines *lines, const Row *row)
         header->named |= (unsigned)(read.column[q] != NO_COLUMN) << q;
     }
     if (only_numbers_columns(row)) {
-        if (row->count == kind->required && !row->comment && header->best.found < LEAST_NAMED) {
+        if (row->count == kind->required && !row->comment && header->best.found < MIN_NAMED) {
             for (int q = 0; q < kind->count; q++) {
                 read.column[q] = q < kind->required ? q : NO_COLUMN;
             }
@@ -307,7 +307,7 @@ Status header_settle(Header *header, const Lines *lines, const Row *first, int s
     header->next_index = NAN;
     TRY(refuse_units(header, lines));
     if (!header->present &&
-        (best->found >= LEAST_NAMED || __builtin_popcount(header->named) > LEAST_NAMED + 1)) {
+        (best->found >= MIN_NAMED || __builtin_popcount(header->named) > MIN_NAMED + 1)) {
         return refuse_headings(header, lines, best);
     }
     if (!header->present && labels->width + labels->blank_corner == first->count) {

@@ -4,7 +4,7 @@
 
 #include "input/row.h"
 
-enum { MOST_QUANTITIES = 8, NO_COLUMN = -1 };
+enum { MAX_QUANTITIES = 8, NO_COLUMN = -1 };
 
 /* Each list has its words in lower case, parted by spaces. */
 typedef struct {
@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     int required; /* the first quantities, in the order that they have where there is no header */
     int count;    /* with the optional ones */
-    Quantity quantity[MOST_QUANTITIES];
+    Quantity quantity[MAX_QUANTITIES];
     const char *foreign_units; /* a title that gives one of these as the table's unit is refused */
     const char *own_units;     /* unless a title has one of these words */
     const char *advice;        /* for a table in other units */
@@ -26,7 +26,7 @@ typedef struct {
     int64_t line;
     int width;
     int found; /* of the required quantities */
-    int column[MOST_QUANTITIES];
+    int column[MAX_QUANTITIES];
     bool blank_corner;      /* an empty heading came first, as pandas and R write above an index */
     bool may_have_words;    /* before the headings, as in "# columns: m x y z vx vy vz" */
     char foreign_unit[128]; /* the first heading whose unit is not allowed */
@@ -45,7 +45,7 @@ typedef struct {
     /* After header_settle(). */
     bool present;
     int width;
-    int column[MOST_QUANTITIES];
+    int column[MAX_QUANTITIES];
     double next_index; /* that an unannounced first column must have; NaN if there is none */
 } Header;
 

@@ -10,7 +10,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
-Status input_open(const char *path, double most_bytes, FILE **file, int64_t *bytes)
+Status input_open(const char *path, double max_bytes, FILE **file, int64_t *bytes)
 {
     struct stat about;
 
@@ -21,9 +21,9 @@ Status input_open(const char *path, double most_bytes, FILE **file, int64_t *byt
     if (!S_ISREG(about.st_mode)) {
         return FAIL(STATUS_BAD_INPUT, "%s is a folder, pipe or device; name a file", path);
     }
-    if ((double)about.st_size > most_bytes) {
+    if ((double)about.st_size > max_bytes) {
         return FAIL(STATUS_BAD_INPUT, "%s has %s, and the limit for such a file is %s", path,
-                    units_si((double)about.st_size, "B").text, units_si(most_bytes, "B").text);
+                    units_si((double)about.st_size, "B").text, units_si(max_bytes, "B").text);
     }
     input_remember(path);
     *bytes = about.st_size;
@@ -32,13 +32,13 @@ Status input_open(const char *path, double most_bytes, FILE **file, int64_t *byt
                          : FAIL(STATUS_BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
 }
 
-Status lines_open(Lines *lines, const char *path, double most_bytes)
+Status lines_open(Lines *lines, const char *path, double max_bytes)
 {
     int64_t bytes = 0;
 
     lines->path = path;
     lines->number = 0;
-    lines->status = input_open(path, most_bytes, &lines->file, &bytes);
+    lines->status = input_open(path, max_bytes, &lines->file, &bytes);
     return lines->status;
 }
 
@@ -69,8 +69,8 @@ static Status read_line(Lines *lines, int c)
             return FAIL_AT(lines,
                            "this is binary data or UTF-16, not plain text; save it as UTF-8");
         }
-        if (length == LONGEST_LINE) {
-            return FAIL_AT(lines, "the line is longer than the limit of %d bytes", LONGEST_LINE);
+        if (length == MAX_LINE_LENGTH) {
+            return FAIL_AT(lines, "the line is longer than the limit of %d bytes", MAX_LINE_LENGTH);
         }
         lines->buffer[length++] = (char)c;
     }

@@ -7,20 +7,20 @@
 #include <stdint.h>
 #include <stdio.h>
 
-enum { LONGEST_LINE = 4096 };
+enum { MAX_LINE_LENGTH = 4096 };
 
 typedef struct {
     const char *path;
     FILE *file;
     int64_t number; /* of the current line, from 1 */
     Status status;  /* why lines_next() stopped */
-    char buffer[LONGEST_LINE + 1];
+    char buffer[MAX_LINE_LENGTH + 1];
 } Lines;
 
-/* Opens a regular file of at most `most_bytes` to read, and gives its size. */
-Status input_open(const char *path, double most_bytes, FILE **file, int64_t *bytes);
+/* Opens a regular file of at most `max_bytes` to read, and gives its size. */
+Status input_open(const char *path, double max_bytes, FILE **file, int64_t *bytes);
 
-Status lines_open(Lines *lines, const char *path, double most_bytes);
+Status lines_open(Lines *lines, const char *path, double max_bytes);
 void lines_close(Lines *lines);
 
 /* The next line, trimmed; NULL at the end, or on an error, which is then in `status`. */

@@ -69,7 +69,7 @@ void row_split(char *line, Row *row)
     row->began_empty = false;
     row->began_with_label = line[0] == '"' && strchr(line + 1, '"') == strrchr(line, '"');
     for (char *field = NULL;
-         row->count < MOST_FIELDS && (field = strsep(&line, separators)) != NULL;) {
+         row->count < MAX_FIELDS && (field = strsep(&line, separators)) != NULL;) {
         add_field(row, field);
         if (row->text[row->count - 1][0] == '\0' && (row->by_spaces || row->count == 1)) {
             row->began_empty |= row->count == 1 && !row->by_spaces;

@@ -3,7 +3,7 @@
 
 #include "input/lines.h"
 
-enum { MOST_FIELDS = 64 };
+enum { MAX_FIELDS = 64 };
 
 typedef struct {
     bool comment;          /* it began with #, % or ! */
@@ -12,9 +12,9 @@ typedef struct {
     bool began_with_label; /* the first field alone is quoted, as R writes the name of a row */
     int count;
     int numbers; /* how many of the fields are */
-    char *text[MOST_FIELDS];
-    bool is_number[MOST_FIELDS];
-    double value[MOST_FIELDS];
+    char *text[MAX_FIELDS];
+    bool is_number[MAX_FIELDS];
+    double value[MAX_FIELDS];
 } Row;
 
 /* Fields are parted by semicolons, else by tabs or spaces, else by commas. Quotes, a comment at the

@@ -98,10 +98,10 @@ static Status dgemm_run(Probe *probe, Work *work)
     const int64_t order = probe->sizes.dgemm_order;
 
     for (int64_t pass = 0; pass < probe->sizes.dgemm_passes; pass++) {
-        dense_multiply(probe->machine->device, 1, AS_IT_IS,
-                       matrix_at(probe->input, order, order, 1),
-                       matrix_at(probe->input + order * order, order, order, 1), 0,
-                       matrix_at(probe->output, order, order, 1));
+        dense_gemm(probe->machine->device, 1, NO_TRANSPOSE,
+                   matrix_at(probe->input, order, order, 1),
+                   matrix_at(probe->input + order * order, order, order, 1), 0,
+                   matrix_at(probe->output, order, order, 1));
     }
     *work = (Work){.flops = 2 * pow((double)order, 3) * (double)probe->sizes.dgemm_passes,
                    .limit = LIMIT_DGEMM};

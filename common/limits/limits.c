@@ -9,22 +9,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SAMPLES = 3, MIB = 1 << 20, LEAST_COPY_MIB = 256 };
-
-static double smallest_of_all(const Team *team, double value)
-{
-    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MIN, team->all);
-    return value;
-}
+enum { SAMPLES = 3, MIB = 1 << 20, MIN_COPY_MIB = 256 };
 
 ProbeSizes limits_standard_sizes(const Machine *machine)
 {
     const Team *team = machine->team;
     const bool gpu = machine->backend == BACKEND_GPU;
     /* Twice the cache in each array, so that next to nothing is read from it. */
-    const double cache_mib = -smallest_of_all(team, -machine->placement.cache_bytes) / MIB;
+    const double cache_mib = team_allreduce_max(team, machine->placement.cache_bytes) / MIB;
     ProbeSizes sizes = {
-        .copy_mib = gpu ? 1024 : (int64_t)fmax(LEAST_COPY_MIB, 2 * cache_mib),
+        .copy_mib = gpu ? 1024 : (int64_t)fmax(MIN_COPY_MIB, 2 * cache_mib),
         .copy_passes = gpu ? 20 : 4,
         .fma_gflop = gpu ? 500 : 8,
         .dgemm_order = gpu ? 8192 : 2048,
@@ -39,8 +33,8 @@ ProbeSizes limits_standard_sizes(const Machine *machine)
     if (gpu && machine->device != NULL) {
         room = fmin(room, machine->gpu.free_bytes / machine->sharers);
     }
-    room = smallest_of_all(team, room);
-    const double sharers = smallest_of_all(team, machine->sharers);
+    room = team_allreduce_min(team, room);
+    const double sharers = team_allreduce_min(team, machine->sharers);
     while (sizes.copy_mib > 16 && 6.0 * (double)sizes.copy_mib * MIB / sharers > room) {
         sizes.copy_mib /= 2;
     }
@@ -56,8 +50,7 @@ json_t *limits_to_json(const Limits *limits)
     json_t *object = json_object();
 
     for (int limit = 0; limit < LIMIT_COUNT; limit++) {
-        json_object_set_new(object, limit_probes[limit]->name,
-                            json_number_or_null(limits->rate[limit]));
+        json_object_set_new(object, limit_probes[limit]->name, number_to_json(limits->rate[limit]));
     }
     json_object_set_new(object, "date", json_string(limits->date.text));
     return object;
@@ -70,15 +63,14 @@ static json_t *cache_key(const Machine *machine)
 {
     const bool gpu = machine->backend == BACKEND_GPU;
 
-    return JSON_OBJECT(
-        {"host", json_text_or_null(machine->team->host)},
-        {"backend", json_string(backend_name(machine->backend))},
-        {"device", json_text_or_null(gpu ? machine->gpu.uuid : machine->placement.cpu)},
-        {"node_rank", json_integer(machine->team->node_rank)},
-        {"node_ranks", json_integer(machine->team->node_size)},
-        {"sharers", json_integer(machine->sharers)},
-        {"threads", json_integer(gpu ? 0 : machine->placement.threads)},
-        {"build", json_string(ASSAY_CPU_BUILD)});
+    return MAKE_OBJECT({"host", text_to_json(machine->team->host)},
+                       {"backend", json_string(backend_name(machine->backend))},
+                       {"device", text_to_json(gpu ? machine->gpu.uuid : machine->placement.cpu)},
+                       {"node_rank", json_integer(machine->team->node_rank)},
+                       {"node_ranks", json_integer(machine->team->node_size)},
+                       {"sharers", json_integer(machine->sharers)},
+                       {"threads", json_integer(gpu ? 0 : machine->placement.threads)},
+                       {"build", json_string(ASSAY_CPU_BUILD)});
 }
 
 static bool load(const Machine *machine, const char *cache, Limits *limits)
@@ -89,11 +81,11 @@ static bool load(const Machine *machine, const char *cache, Limits *limits)
     bool whole = true;
 
     for (int limit = 0; limit < LIMIT_COUNT; limit++) {
-        limits->rate[limit] = json_number_at(entry, limit_probes[limit]->name);
+        limits->rate[limit] = member_number(entry, limit_probes[limit]->name);
         whole = whole && limits->rate[limit] > 0;
     }
-    snprintf(limits->date.text, sizeof limits->date.text, "%.20s", json_text_at(entry, "date"));
-    limits->excess = fmax(json_number_at(entry, "excess"), 0);
+    snprintf(limits->date.text, sizeof limits->date.text, "%.20s", member_text(entry, "date"));
+    limits->excess = fmax(member_number(entry, "excess"), 0);
     json_decref(entry);
     json_decref(key);
     free(path);
@@ -106,7 +98,7 @@ Status limits_store(const Machine *machine, const char *cache, const Limits *lim
     char *path = cache_path(cache, "limits", key);
     json_t *entry = limits_to_json(limits);
 
-    json_object_set_new(entry, "excess", json_number_or_null(limits->excess));
+    json_object_set_new(entry, "excess", number_to_json(limits->excess));
     json_object_set_new(entry, "for", key);
     const Status status = cache_store(path, entry);
     json_decref(entry);
@@ -127,6 +119,7 @@ const ProbeKernels *limits_tuned_kernels(Backend backend)
     return &probe_kernels_cpu_tuned;
 }
 
+/* The other ranks may be waiting for this one, so a failure ends the job. */
 static void run_or_abort(Probe *probe, Phases *phases)
 {
     probe_reset(probe);
@@ -187,7 +180,7 @@ static Status measure_all(const Machine *machine, ProbeSizes sizes, Progress *pr
 
 Status limits_obtain(const Machine *machine, const char *cache, Progress *progress, Limits *limits)
 {
-    if (!team_all(machine->team, load(machine, cache, limits))) {
+    if (!team_allreduce_and(machine->team, load(machine, cache, limits))) {
         TRY(measure_all(machine, limits_standard_sizes(machine), progress, limits));
         /* A home folder that cannot be written only means measuring again next time. */
         (void)limits_store(machine, cache, limits);
@@ -205,8 +198,7 @@ void limits_measure_again(const Machine *machine, Progress *progress, Limits *li
     }
     /* Arrays that have shrunk to fit beside the run would measure the cache. */
     const ProbeSizes sizes = limits_standard_sizes(&now);
-    if (sizes.copy_mib >= LEAST_COPY_MIB &&
-        measure_all(&now, sizes, progress, &fresh) == STATUS_OK) {
+    if (sizes.copy_mib >= MIN_COPY_MIB && measure_all(&now, sizes, progress, &fresh) == STATUS_OK) {
         for (int limit = 0; limit < LIMIT_COUNT; limit++) {
             limits->rate[limit] = fmax(limits->rate[limit], fresh.rate[limit]);
         }

@@ -51,19 +51,13 @@ Status probe_create(Probe *probe)
         device_allocate(machine->device, shape.input_kind, (size_t)shape.inputs * sizeof(double));
     probe->output =
         device_allocate(machine->device, shape.output_kind, (size_t)shape.outputs * sizeof(double));
-    if (shape.message > 0) {
-        probe->sending = channel_create(&machine->exchange, (size_t)shape.message * sizeof(double));
-        probe->receiving =
-            channel_create(&machine->exchange, (size_t)shape.message * sizeof(double));
-    }
+    comm_reserve(machine->comm, shape.message > 0 ? 2 : 0, (size_t)shape.message * sizeof(double));
     TRY(device_status(machine->device));
     return fill_input(probe);
 }
 
 void probe_destroy(Probe *probe)
 {
-    channel_destroy(probe->sending);
-    channel_destroy(probe->receiving);
     device_free(probe->machine->device, probe->input);
     device_free(probe->machine->device, probe->output);
 }

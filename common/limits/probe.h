@@ -49,8 +49,6 @@ struct Probe {
     ProbeShape shape;
     double *input;
     double *output;
-    Channel *sending;
-    Channel *receiving;
     Work work; /* of one run */
 };
 

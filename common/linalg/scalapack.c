@@ -27,7 +27,7 @@ void pzheevd_(const char *job, const char *triangle, const int *n, double *a, co
               double *reals, const int *real_size, int *integers, const int *integer_size,
               int *info, size_t, size_t);
 
-enum { LARGEST_BLOCK = 32 };
+enum { MAX_BLOCK_SIZE = 32 };
 static const int ONE = 1;
 
 struct ProcessGrid {
@@ -50,7 +50,7 @@ ProcessGrid *process_grid_create(const Team *team)
 {
     ProcessGrid *grid = memory_small(1, sizeof *grid);
 
-    MPI_Dims_create(team->size, 2, grid->size);
+    team_dims_create(team->size, grid->size);
     grid->handle = grid->context = Csys2blacs_handle(team->all);
     Cblacs_gridinit(&grid->context, "Row", grid->size[1], grid->size[0]);
     Cblacs_gridinfo(grid->context, &grid->size[0], &grid->size[1], &grid->place[0],
@@ -71,7 +71,7 @@ static Part part_create(const ProcessGrid *grid, Matrix whole)
 {
     enum { DENSE = 1 };
     const int order = (int)whole.rows;
-    const int block = (int)smaller(LARGEST_BLOCK, larger(order / grid->size[1], 1));
+    const int block = (int)smaller(MAX_BLOCK_SIZE, larger(order / grid->size[1], 1));
     const int rows = numroc_(&order, &block, &grid->place[0], &(int){0}, &grid->size[0]);
     const int columns = numroc_(&order, &block, &grid->place[1], &(int){0}, &grid->size[1]);
     double *data = memory_small((size_t)rows * (size_t)columns + 1, whole.words * sizeof(double));

@@ -9,47 +9,49 @@
 struct MatrixSolver {
     const Team *team;
     Device *device;
-    Channel *channel;  /* NULL for one rank */
+    Communicator *comm;
     ProcessGrid *grid; /* NULL unless distributed */
 };
 
-bool solver_should_distribute(Backend backend, int64_t ranks, int64_t order)
+bool matrix_solver_should_distribute(Backend backend, int64_t ranks, int64_t order)
 {
     return backend == BACKEND_CPU ? ranks >= 4 && order >= 512 : ranks >= 64 && order >= 8192;
 }
 
-MatrixSolver *solver_create(const Exchange *exchange, size_t largest_bytes, bool distributed)
+MatrixSolver *matrix_solver_create(Communicator *comm, size_t largest_bytes, bool distributed)
 {
     MatrixSolver *solver = memory_small(1, sizeof *solver);
 
-    solver->team = exchange->team;
-    solver->device = exchange->device;
-    solver->channel = exchange->team->size > 1 ? channel_create(exchange, largest_bytes) : NULL;
-    solver->grid = distributed ? process_grid_create(exchange->team) : NULL;
+    solver->team = comm->team;
+    solver->device = comm->device;
+    solver->comm = comm;
+    comm_reserve(comm, 1, largest_bytes);
+    solver->grid = distributed ? process_grid_create(comm->team) : NULL;
     return solver;
 }
 
-void solver_destroy(MatrixSolver *solver)
+void matrix_solver_destroy(MatrixSolver *solver)
 {
     if (solver != NULL) {
-        channel_destroy(solver->channel);
         process_grid_destroy(solver->grid);
         free(solver);
     }
 }
 
-/* Each element of the result is on one rank, and zero on the others. */
+/* Gives all ranks the result. From ScaLAPACK, each element is on one rank and zero on the
+ * others; otherwise rank 0 has them all. */
 static Status share(MatrixSolver *solver, Matrix result, bool succeeded, const char *failure)
 {
     TRY(device_status(solver->device));
-    if (!team_all(solver->team, succeeded)) {
+    if (!team_allreduce_and(solver->team, succeeded)) {
         return FAIL(STATUS_WRONG_ANSWER, "%s", failure);
     }
-    if (solver->channel == NULL) {
-        return STATUS_OK;
+    if (solver->grid != NULL) {
+        comm_allreduce(solver->comm, result.data, result.rows * result.columns * result.words);
+    } else {
+        comm_broadcast(solver->comm, result.data, matrix_bytes(result));
     }
-    channel_load(solver->channel, result.data, matrix_bytes(result));
-    return channel_sum(solver->channel);
+    return device_status(solver->device);
 }
 
 /* ScaLAPACK works in host memory. Without `eigenvalues`, it inverts the Cholesky factor. */
@@ -62,13 +64,13 @@ static bool on_all_ranks(MatrixSolver *solver, Matrix a, Matrix result, double *
     if (device_copy_now(solver->device, host.data, a.data, matrix_bytes(a)) == STATUS_OK) {
         succeeded = eigenvalues != NULL ? scalapack_eigen(solver->grid, host, eigenvalues)
                                         : scalapack_inverse_cholesky(solver->grid, host);
-        device_copy_now(solver->device, result.data, host.data, matrix_bytes(a));
+        device_write(solver->device, result.data, host.data, matrix_bytes(a));
     }
     device_free(solver->device, host.data);
     return succeeded;
 }
 
-Status solver_eigen(MatrixSolver *solver, Matrix a, double *eigenvalues)
+Status matrix_solver_eigen(MatrixSolver *solver, Matrix a, double *eigenvalues)
 {
     bool succeeded = true;
 
@@ -76,8 +78,6 @@ Status solver_eigen(MatrixSolver *solver, Matrix a, double *eigenvalues)
         succeeded = on_all_ranks(solver, a, a, eigenvalues);
     } else if (solver->team->rank == 0) {
         succeeded = dense_eigen(solver->device, a, eigenvalues);
-    } else {
-        device_fill(solver->device, a.data, 0, matrix_bytes(a));
     }
     for (int64_t k = 0; k < a.rows && solver->team->rank == 0; k++) {
         succeeded = succeeded && isfinite(eigenvalues[k]);
@@ -98,7 +98,7 @@ static void set_identity(Device *device, Matrix zeros)
     free(ones);
 }
 
-Status solver_inverse_cholesky(MatrixSolver *solver, Matrix a, Matrix inverse)
+Status matrix_solver_inverse_cholesky(MatrixSolver *solver, Matrix a, Matrix inverse)
 {
     bool succeeded = true;
 

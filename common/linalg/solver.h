@@ -4,22 +4,22 @@
 #pragma once
 
 #include "gpu/dense.h"
-#include "parallel/exchange.h"
+#include "parallel/communicator.h"
 
 typedef struct MatrixSolver MatrixSolver;
 
 /* Whether ScaLAPACK is the faster way. A GPU outruns many CPU cores up to a high order. */
-bool solver_should_distribute(Backend backend, int64_t ranks, int64_t order);
+bool matrix_solver_should_distribute(Backend backend, int64_t ranks, int64_t order);
 
 /* Failure shows in device_status(). */
-MatrixSolver *solver_create(const Exchange *exchange, size_t largest_bytes, bool distributed);
-void solver_destroy(MatrixSolver *solver);
+MatrixSolver *matrix_solver_create(Communicator *comm, size_t largest_bytes, bool distributed);
+void matrix_solver_destroy(MatrixSolver *solver);
 
 /* These read the upper triangle of a matrix with no gaps between its columns. STATUS_WRONG_ANSWER
  * comes on all ranks, and means that the matrix has no such decomposition. */
 
 /* Replaces A by its eigenvectors. The eigenvalues go to host memory, in rising order. */
-Status solver_eigen(MatrixSolver *solver, Matrix a, double *eigenvalues);
+Status matrix_solver_eigen(MatrixSolver *solver, Matrix a, double *eigenvalues);
 
 /* U^-1, where A = U^H U. A is spoiled. */
-Status solver_inverse_cholesky(MatrixSolver *solver, Matrix a, Matrix inverse);
+Status matrix_solver_inverse_cholesky(MatrixSolver *solver, Matrix a, Matrix inverse);

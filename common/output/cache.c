@@ -25,7 +25,7 @@ static char *cache_folder(const char *chosen)
 char *cache_path(const char *folder, const char *kind, const json_t *key)
 {
     char *chosen = cache_folder(folder);
-    char *path = memory_printf("%s/%s-%s.json", chosen, kind, json_fingerprint(key).text);
+    char *path = memory_printf("%s/%s-%s.json", chosen, kind, fingerprint_json(key).text);
 
     free(chosen);
     return path;

@@ -23,7 +23,8 @@ static hid_t checked(H5File *file, hid_t result)
 
 static bool all_is_well(H5File *file)
 {
-    file->failed = file->team != NULL ? !team_all(file->team, !file->failed) : file->failed;
+    file->failed =
+        file->team != NULL ? !team_allreduce_and(file->team, !file->failed) : file->failed;
     return !file->failed;
 }
 
@@ -200,9 +201,9 @@ void h5_fill_array(H5File *file, const char *path, hid_t type, const H5Block *bl
         slice_bytes *= k == cut ? 1 : (int64_t)block->count[k];
     }
     /* MPI-IO counts in 32 bits, and every rank must make the same number of calls. */
-    int64_t pieces = divide_up((int64_t)block->count[cut] * slice_bytes, LONGEST_MESSAGE);
+    int64_t pieces = divide_up((int64_t)block->count[cut] * slice_bytes, MAX_MESSAGE_BYTES);
     if (file->team != NULL) {
-        MPI_Allreduce(MPI_IN_PLACE, &pieces, 1, MPI_INT64_T, MPI_MAX, file->team->all);
+        pieces = (int64_t)team_allreduce_max(file->team, (double)pieces);
     }
     for (int64_t k = 0; k < pieces && all_is_well(file); k++) {
         const Range part = range_part((int64_t)block->count[cut], pieces, k);

@@ -27,8 +27,7 @@ static void write_lists(H5File *file, const char *path, const json_t *rows, size
     double *table = memory_small(count * columns, sizeof *table);
 
     for (size_t k = 0; k < count * columns; k++) {
-        table[k] =
-            json_number_or_nan(json_array_get(json_array_get(rows, k / columns), k % columns));
+        table[k] = number_from_json(json_array_get(json_array_get(rows, k / columns), k % columns));
     }
     h5_table(file, path, H5T_NATIVE_DOUBLE, (int64_t)count, (int)columns,
              (Range){0, (int64_t)count}, table);
@@ -43,7 +42,7 @@ static void write_scalar(H5File *file, const char *object, const char *name, con
         const long long number = json_is_true(value) ? 1 : json_integer_value(value);
         h5_attribute(file, object, name, H5T_NATIVE_LLONG, 0, &number);
     } else {
-        const double number = json_number_or_nan(value);
+        const double number = number_from_json(value);
         h5_attribute(file, object, name, H5T_NATIVE_DOUBLE, 0, &number);
     }
 }
@@ -54,7 +53,7 @@ static void write_numbers(H5File *file, const char *path, const json_t *list)
     double *numbers = memory_small(count, sizeof *numbers);
 
     for (size_t k = 0; k < count; k++) {
-        numbers[k] = json_number_or_nan(json_array_get(list, k));
+        numbers[k] = number_from_json(json_array_get(list, k));
     }
     h5_table(file, path, H5T_NATIVE_DOUBLE, (int64_t)count, 0, (Range){0, (int64_t)count}, numbers);
     free(numbers);
@@ -123,7 +122,7 @@ static Status write_metadata(const Result *result, json_t *summary, const json_t
     write_by_rank(&file, ranks, "seconds", NULL);
     write_by_rank(&file, ranks, "checksum", NULL);
     json_array_foreach (json_object_get(summary, "phases"), index, phase) {
-        write_by_rank(&file, ranks, "seconds", json_text_at(phase, "name"));
+        write_by_rank(&file, ranks, "seconds", member_text(phase, "name"));
     }
     return h5_close(&file);
 }

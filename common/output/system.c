@@ -31,7 +31,7 @@ static json_t *environment(void)
     for (int k = 0; k < COUNT_OF(RECORDED_VARIABLES); k++) {
         const char *value = getenv(RECORDED_VARIABLES[k]);
         if (value != NULL) {
-            json_object_set_new(variables, RECORDED_VARIABLES[k], json_text_or_null(value));
+            json_object_set_new(variables, RECORDED_VARIABLES[k], text_to_json(value));
         }
     }
     return variables;
@@ -44,7 +44,7 @@ static json_t *mpi_version(void)
 
     MPI_Get_library_version(version, &length);
     version[strcspn(version, ",\n")] = '\0';
-    return json_text_or_null(version);
+    return text_to_json(version);
 }
 
 static json_t *operating_system(void)
@@ -69,19 +69,19 @@ json_t *system_describe(const Machine *machine, const char *app)
 {
     const char *gpu_math = "IEEE with fused multiply-add; no emulation of FP64 in cuBLAS";
 
-    return JSON_OBJECT(
+    return MAKE_OBJECT(
         {"version", json_string(ASSAY_VERSION)}, {"revision", json_string(assay_revision)},
         {"source", source_of(app)},
-        {"compilers", JSON_OBJECT({"c", json_string(ASSAY_C_COMPILER)},
+        {"compilers", MAKE_OBJECT({"c", json_string(ASSAY_C_COMPILER)},
                                   {"cuda", json_string(ASSAY_CUDA_COMPILER)})},
         {"flags",
-         JSON_OBJECT({"c", json_string(ASSAY_C_FLAGS)}, {"cuda", json_string(ASSAY_CUDA_FLAGS)},
+         MAKE_OBJECT({"c", json_string(ASSAY_C_FLAGS)}, {"cuda", json_string(ASSAY_CUDA_FLAGS)},
                      {"cuda_architectures", json_string(ASSAY_CUDA_ARCHITECTURES)})},
         {"math_modes",
-         JSON_OBJECT(
-             {"cpu", json_string("IEEE with fused multiply-add")},
-             {"gpu", json_text_or_null(machine->backend == BACKEND_GPU ? gpu_math : NULL)})},
-        {"mpi", mpi_version()}, {"direct_mpi", json_boolean(machine->exchange.direct)},
+         MAKE_OBJECT({"cpu", json_string("IEEE with fused multiply-add")},
+                     {"gpu", text_to_json(machine->backend == BACKEND_GPU ? gpu_math : NULL)})},
+        {"mpi", mpi_version()},
+        {"direct_mpi", json_boolean(strcmp(comm_transport_name(machine->comm), "mpi") == 0)},
         {"hdf5", json_string(H5_VERS_INFO)}, {"libraries", platform_loaded_libraries()},
         {"os", operating_system()}, {"environment", environment()},
         {"nodes", json_integer(machine->team->nodes)});
@@ -101,30 +101,30 @@ static json_t *throttle_reasons(unsigned long long bits)
 
 static json_t *describe_gpu(const GpuSurvey *gpu, const GpuReading *reading)
 {
-    return JSON_OBJECT(
-        {"model", json_text_or_null(gpu->name)}, {"uuid", json_string(gpu->uuid)},
-        {"bus_id", json_text_or_null(gpu->bus_id)}, {"index", json_integer(gpu->index)},
-        {"visible", json_integer(gpu->count)}, {"architecture", json_integer(gpu->architecture)},
-        {"memory_bytes", json_number_or_null(gpu->total_bytes)},
-        {"driver", json_text_or_null(reading->driver)},
-        {"driver_cuda", json_integer(gpu->driver_version)},
-        {"runtime_cuda", json_integer(gpu->runtime_version)},
-        {"clock_hertz", json_number_or_null(reading->processor_hertz)},
-        {"highest_clock_hertz", json_number_or_null(reading->highest_processor_hertz)},
-        {"memory_clock_hertz", json_number_or_null(reading->memory_hertz)},
-        {"power_limit_watts", json_number_or_null(reading->power_limit_watts)},
-        {"celsius", json_number_or_null(reading->celsius)},
-        {"throttle_reasons", throttle_reasons(reading->throttle_bits)});
+    return MAKE_OBJECT({"model", text_to_json(gpu->name)}, {"uuid", json_string(gpu->uuid)},
+                       {"bus_id", text_to_json(gpu->bus_id)}, {"index", json_integer(gpu->index)},
+                       {"visible", json_integer(gpu->count)},
+                       {"architecture", json_integer(gpu->architecture)},
+                       {"memory_bytes", number_to_json(gpu->total_bytes)},
+                       {"driver", text_to_json(reading->driver)},
+                       {"driver_cuda", json_integer(gpu->driver_version)},
+                       {"runtime_cuda", json_integer(gpu->runtime_version)},
+                       {"clock_hertz", number_to_json(reading->processor_hertz)},
+                       {"highest_clock_hertz", number_to_json(reading->highest_processor_hertz)},
+                       {"memory_clock_hertz", number_to_json(reading->memory_hertz)},
+                       {"power_limit_watts", number_to_json(reading->power_limit_watts)},
+                       {"celsius", number_to_json(reading->celsius)},
+                       {"throttle_reasons", throttle_reasons(reading->throttle_bits)});
 }
 
 static json_t *further_gpus(const Machine *machine, const GpuReading *readings)
 {
     json_t *gpus = json_array();
 
-    for (int side = HOME + 1; side <= machine->helpers; side++) {
-        const Machine *helper = machine_side(machine, side);
+    for (int index = PRIMARY + 1; index <= machine->helpers; index++) {
+        const Machine *helper = machine_at(machine, index);
         if (helper->backend == BACKEND_GPU) {
-            json_array_append_new(gpus, describe_gpu(&helper->gpu, &readings[side]));
+            json_array_append_new(gpus, describe_gpu(&helper->gpu, &readings[index]));
         }
     }
     return gpus;
@@ -132,15 +132,14 @@ static json_t *further_gpus(const Machine *machine, const GpuReading *readings)
 
 json_t *system_describe_rank(const Machine *machine, const GpuReading *readings)
 {
-    return JSON_OBJECT({"rank", json_integer(machine->team->rank)},
-                       {"host", json_text_or_null(machine->team->host)},
-                       {"cpu", json_text_or_null(machine->placement.cpu)},
-                       {"cpus", json_string(machine->placement.cpus)},
-                       {"binding", json_string(binding_name(machine->placement.binding))},
-                       {"threads", json_integer(machine->placement.threads)},
-                       {"sharers", json_integer(machine->sharers)},
-                       {"gpu", machine->backend == BACKEND_GPU
-                                   ? describe_gpu(&machine->gpu, &readings[HOME])
-                                   : json_null()},
-                       {"further_gpus", further_gpus(machine, readings)});
+    return MAKE_OBJECT(
+        {"rank", json_integer(machine->team->rank)}, {"host", text_to_json(machine->team->host)},
+        {"cpu", text_to_json(machine->placement.cpu)},
+        {"cpus", json_string(machine->placement.cpus)},
+        {"binding", json_string(binding_name(machine->placement.binding))},
+        {"threads", json_integer(machine->placement.threads)},
+        {"sharers", json_integer(machine->sharers)},
+        {"gpu", machine->backend == BACKEND_GPU ? describe_gpu(&machine->gpu, &readings[PRIMARY])
+                                                : json_null()},
+        {"further_gpus", further_gpus(machine, readings)});
 }

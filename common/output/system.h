@@ -8,4 +8,4 @@
 json_t *system_describe(const Machine *machine, const char *app);
 
 /* This rank's host, cores and GPU. `reading` is the GPU's state under load. */
-json_t *system_describe_rank(const Machine *machine, const GpuReading *readings /* by side */);
+json_t *system_describe_rank(const Machine *machine, const GpuReading *readings /* by device */);

@@ -42,7 +42,7 @@ static const char *plural(double count)
 
 static Label si_at(const json_t *object, const char *key, const char *unit)
 {
-    return units_si(json_number_at(object, key), unit);
+    return units_si(member_number(object, key), unit);
 }
 
 static void print_settings(json_t *settings)
@@ -71,16 +71,16 @@ static void print_heading(json_t *summary)
     const json_t *about = json_object_get(summary, "case_info");
     const json_t *plan = json_object_get(summary, "plan");
 
-    printf("\nassay-%s: ", json_text_at(summary, "app"));
+    printf("\nassay-%s: ", member_text(summary, "app"));
     if (json_is_true(json_object_get(about, "frozen"))) {
-        printf("case %s (frozen, version %g%s)\n\n", json_text_at(summary, "case"),
-               json_number_at(about, "version"),
+        printf("case %s (frozen, version %g%s)\n\n", member_text(summary, "case"),
+               member_number(about, "version"),
                json_is_true(json_object_get(about, "validated")) ? "" : ", unvalidated");
     } else {
-        const char *origin = json_text_at(about, "based_on");
+        const char *origin = member_text(about, "based_on");
         printf("custom case, from %s\n\n", origin[0] != '\0' ? origin : "the command line");
     }
-    table_row("Problem", "%s", json_text_at(plan, "problem"));
+    table_row("Problem", "%s", member_text(plan, "problem"));
     print_settings(json_object_get(about, "problem"));
 }
 
@@ -88,7 +88,7 @@ static void print_layout(const json_t *summary)
 {
     const json_t *plan = json_object_get(summary, "plan");
 
-    table_row("Layout", "%s", json_text_at(plan, "decomposition"));
+    table_row("Layout", "%s", member_text(plan, "decomposition"));
     table_row("Memory", "%s on the device and %s on the host, for each rank",
               si_at(plan, "device_bytes", "B").text, si_at(plan, "host_bytes", "B").text);
 }
@@ -98,16 +98,16 @@ static void print_machine(const json_t *summary)
     const json_t *system = json_object_get(summary, "system");
     const json_t *first = json_array_get(json_object_get(system, "ranks"), 0);
     const json_t *gpu = json_object_get(first, "gpu");
-    const double ranks = json_number_at(summary, "ranks");
-    const double threads = json_number_at(first, "threads");
+    const double ranks = member_number(summary, "ranks");
+    const double threads = member_number(first, "threads");
     char place[MESSAGE_SIZE];
 
-    snprintf(place, sizeof place, json_number_at(system, "nodes") > 1 ? "%s and %g more" : "%s",
-             json_text_at(first, "host"), json_number_at(system, "nodes") - 1);
+    snprintf(place, sizeof place, member_number(system, "nodes") > 1 ? "%s and %g more" : "%s",
+             member_text(first, "host"), member_number(system, "nodes") - 1);
     table_row("Ran on", "%s: %s, variant %s; %g rank%s of %g thread%s on %s",
               json_is_object(gpu) ? "GPU" : "CPU",
-              json_is_object(gpu) ? json_text_at(gpu, "model") : json_text_at(first, "cpu"),
-              json_text_at(json_object_get(summary, "parameters"), "variant"), ranks, plural(ranks),
+              json_is_object(gpu) ? member_text(gpu, "model") : member_text(first, "cpu"),
+              member_text(json_object_get(summary, "parameters"), "variant"), ranks, plural(ranks),
               threads, plural(threads), place);
 }
 
@@ -118,12 +118,12 @@ static void print_values(json_t *values, const json_t *units)
 
     printf("\n  Value\n");
     json_object_foreach (values, name, value) {
-        const char *unit = json_text_at(units, name);
+        const char *unit = member_text(units, name);
         const size_t count = json_is_array(value) ? json_array_size(value) : 1;
         printf("    %-*s", NAME_WIDTH - 2, name);
         for (size_t k = 0; k < count && k < LIST_SHOWN; k++) {
             const double number =
-                json_number_or_nan(json_is_array(value) ? json_array_get(value, k) : value);
+                number_from_json(json_is_array(value) ? json_array_get(value, k) : value);
             if (unit[0] != '\0' || isnan(number)) {
                 printf("  %s", units_si(number, unit).text);
             } else {
@@ -148,7 +148,7 @@ static void print_cells(json_t *row, bool keys)
         } else if (keys) {
             printf(" %15s", key);
         } else {
-            const double number = json_number_or_nan(value);
+            const double number = number_from_json(value);
             printf(" %15.*g", number == floor(number) ? 12 : 4, number);
         }
         first = false;
@@ -182,25 +182,25 @@ static void print_checks(const json_t *checks, bool several_ranks)
 
     printf("\n  %-*s %10s %11s\n", NAME_WIDTH, "Check", "error", "tolerance");
     json_array_foreach (checks, index, check) {
-        printf("    %-*s %10.1e %11.1e   ", NAME_WIDTH - 2, json_text_at(check, "name"),
-               json_number_at(check, "error"), json_number_at(check, "tolerance"));
+        printf("    %-*s %10.1e %11.1e   ", NAME_WIDTH - 2, member_text(check, "name"),
+               member_number(check, "error"), member_number(check, "tolerance"));
         if (json_is_true(json_object_get(check, "passed"))) {
             printf("ok\n");
             continue;
         }
-        printf(several_ranks ? "FAILED on rank %g\n" : "FAILED\n", json_number_at(check, "rank"));
+        printf(several_ranks ? "FAILED on rank %g\n" : "FAILED\n", member_number(check, "rank"));
         if (json_is_string(json_object_get(check, "where"))) {
-            printf("      worst: %s\n", json_text_at(check, "where"));
+            printf("      worst: %s\n", member_text(check, "where"));
         }
-        printf("      (%s)\n", json_text_at(check, "reason"));
+        printf("      (%s)\n", member_text(check, "reason"));
     }
 }
 
 static void print_phase(const json_t *phase, double run_seconds)
 {
-    const char *name = json_text_at(phase, "name");
-    const double fraction = json_number_at(phase, "fraction");
-    const double share = json_number_at(phase, "seconds") / run_seconds;
+    const char *name = member_text(phase, "name");
+    const double fraction = member_number(phase, "fraction");
+    const double share = member_number(phase, "seconds") / run_seconds;
     int indent = 2;
 
     for (; strchr(name, '/') != NULL; indent += 2) {
@@ -210,19 +210,19 @@ static void print_phase(const json_t *phase, double run_seconds)
            si_at(phase, "seconds", "s").text);
     /* A phase that is so much longer than the run was outside it. */
     if (share < 1.5) {
-        printf("%5.0f%% %8.0f", 100 * share, json_number_at(phase, "calls"));
+        printf("%5.0f%% %8.0f", 100 * share, member_number(phase, "calls"));
     } else {
-        printf("%6s %8.0f", "-", json_number_at(phase, "calls"));
+        printf("%6s %8.0f", "-", member_number(phase, "calls"));
     }
-    if (isfinite(json_number_at(phase, "rate"))) {
-        printf(" %13s", si_at(phase, "rate", json_text_at(phase, "unit")).text);
+    if (isfinite(member_number(phase, "rate"))) {
+        printf(" %13s", si_at(phase, "rate", member_text(phase, "unit")).text);
     }
     if (isfinite(fraction)) {
         printf("   ");
         for (int k = 0; k < BAR_WIDTH; k++) {
             putchar(k + 0.5 <= fraction * BAR_WIDTH ? '#' : '.');
         }
-        printf(" %3.0f%% of %s", 100 * fraction, json_text_at(phase, "limit"));
+        printf(" %3.0f%% of %s", 100 * fraction, member_text(phase, "limit"));
     }
     putchar('\n');
 }
@@ -235,14 +235,14 @@ static void print_phases(const json_t *summary)
     printf("\n  %-*s %10s %6s %8s %13s   %s\n", NAME_WIDTH, "Phase", "time", "share", "calls",
            "rate", "share of the limit");
     json_array_foreach (json_object_get(summary, "phases"), index, phase) {
-        print_phase(phase, json_number_at(json_object_get(summary, "seconds"), "median"));
+        print_phase(phase, member_number(json_object_get(summary, "seconds"), "median"));
     }
 }
 
 static void print_estimate(const char *label, const char *lead, const json_t *estimate,
                            const char *key, const char *unit)
 {
-    if (isfinite(json_number_at(estimate, "low"))) {
+    if (isfinite(member_number(estimate, "low"))) {
         table_row(label, "%s%s (95%% interval %s to %s)", lead, si_at(estimate, key, unit).text,
                   si_at(estimate, "low", unit).text, si_at(estimate, "high", unit).text);
     } else {
@@ -254,7 +254,7 @@ static void print_verdict(const json_t *summary)
 {
     const json_t *fom = json_object_get(summary, "fom");
     const json_t *energy = json_object_get(summary, "energy");
-    const double repeat = json_number_at(json_object_get(summary, "parameters"), "repeat");
+    const double repeat = member_number(json_object_get(summary, "parameters"), "repeat");
     char lead[128] = "one repetition: ";
 
     putchar('\n');
@@ -264,11 +264,11 @@ static void print_verdict(const json_t *summary)
     print_estimate("Time", lead, json_object_get(summary, "seconds"), "median", "s");
     if (json_is_object(energy)) {
         table_row("Energy", "%s a repetition, at %s; %s", si_at(energy, "joules", "J").text,
-                  si_at(energy, "watts", "W").text, json_text_at(energy, "scope"));
+                  si_at(energy, "watts", "W").text, member_text(energy, "scope"));
     }
     if (json_is_object(fom)) {
-        snprintf(lead, sizeof lead, "%s: ", json_text_at(fom, "name"));
-        print_estimate("VERIFIED", lead, fom, "value", json_text_at(fom, "unit"));
+        snprintf(lead, sizeof lead, "%s: ", member_text(fom, "name"));
+        print_estimate("VERIFIED", lead, fom, "value", member_text(fom, "unit"));
     } else {
         table_row("FAILED", "the answer is wrong, so there is no figure of merit");
     }
@@ -292,22 +292,22 @@ void table_print_run(json_t *summary)
     print_notes(summary);
     print_values(json_object_get(summary, "values"), json_object_get(summary, "units"));
     print_tables(json_object_get(summary, "tables"));
-    print_checks(json_object_get(summary, "checks"), json_number_at(summary, "ranks") > 1);
+    print_checks(json_object_get(summary, "checks"), member_number(summary, "ranks") > 1);
     print_phases(summary);
     print_verdict(summary);
-    table_row("Saved as", "%s", json_text_at(json_object_get(summary, "parameters"), "output"));
+    table_row("Saved as", "%s", member_text(json_object_get(summary, "parameters"), "output"));
     putchar('\n');
 }
 
 void table_print_dry_run(json_t *summary)
 {
-    const double ranks = json_number_at(summary, "ranks");
+    const double ranks = member_number(summary, "ranks");
 
     print_heading(summary);
     table_row("Dry run", "for %.0f rank%s, back end %s", ranks, plural(ranks),
-              json_text_at(summary, "backend"));
+              member_text(summary, "backend"));
     print_layout(summary);
-    table_row("Work", "%s", json_text_at(json_object_get(summary, "plan"), "work"));
+    table_row("Work", "%s", member_text(json_object_get(summary, "plan"), "work"));
     print_notes(summary);
     putchar('\n');
 }

@@ -50,10 +50,10 @@ Launch launch_detect(void)
             const int rank = number_in(launchers[k].rank);
             return (Launch){.variable = variable,
                             .rank = rank,
-                            .least_size = (int)larger(number_in(launchers[k].size), rank + 1)};
+                            .min_size = (int)larger(number_in(launchers[k].size), rank + 1)};
         }
     }
-    return (Launch){.least_size = 1};
+    return (Launch){.min_size = 1};
 }
 
 /* Open MPI 4 loads plug-ins while its progress thread runs. If that thread then binds a symbol
@@ -116,7 +116,7 @@ void launch_configure_open_mpi(const Launch *launch)
 
 Status launch_check_size(const Launch *launch, int mpi_size)
 {
-    if (mpi_size == 1 && launch->least_size > 1) {
+    if (mpi_size == 1 && launch->min_size > 1) {
         return FAIL(STATUS_CANNOT_RUN,
                     "the launcher has started several processes (%s=%s), but MPI has left each "
                     "alone, so the launcher belongs to another MPI; use the mpirun of the MPI that "

@@ -6,7 +6,7 @@
 typedef struct {
     const char *variable; /* of the environment, that told of the launcher; NULL without one */
     int rank;
-    int least_size; /* the launcher has started at least so many processes */
+    int min_size; /* the launcher has started at least so many processes */
 } Launch;
 
 /* From the environment. Call it before MPI starts, which adds variables of its own. */

@@ -7,11 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-Status machine_choose_backend(BackendWish wish, const GpuSurvey *gpu, Backend *backend)
+Status machine_choose_backend(BackendChoice config, const GpuSurvey *gpu, Backend *backend)
 {
     const GpuVerdict verdict = gpu_judge(gpu);
 
-    if (wish == WANT_CPU || (wish == WANT_AUTO && gpu_is_absent(verdict.state))) {
+    if (config == CHOOSE_CPU || (config == CHOOSE_AUTO && gpu_is_absent(verdict.state))) {
         *backend = BACKEND_CPU;
         return STATUS_OK;
     }
@@ -23,28 +23,29 @@ Status machine_choose_backend(BackendWish wish, const GpuSurvey *gpu, Backend *b
     return STATUS_OK;
 }
 
-const Machine *machine_side(const Machine *machine, int side)
+const Machine *machine_at(const Machine *machine, int index)
 {
-    return side == HOME ? machine : &machine->helper[side - 1];
+    return index == PRIMARY ? machine : &machine->helper[index - 1];
 }
 
-static bool uses_cpu_beside_gpu(const MachineWish *wish)
+static bool uses_cpu_beside_gpu(const MachineConfig *config)
 {
-    return wish->share == SHARE_BALANCED || (wish->share == SHARE_FIXED && wish->cpu_percent > 0);
+    return config->share == SHARE_BALANCED ||
+           (config->share == SHARE_FIXED && config->cpu_percent > 0);
 }
 
-Machine machine_survey(const Team *team, MachineWish wish)
+Machine machine_survey(const Team *team, MachineConfig config)
 {
-    Machine machine = {.team = team, .wish = wish};
+    Machine machine = {.team = team, .config = config};
 
-    if (wish.backend != WANT_CPU) {
-        machine.gpu = gpu_survey(wish.gpus > 0 ? wish.gpu[0] : team->node_rank);
+    if (config.backend != CHOOSE_CPU) {
+        machine.gpu = gpu_survey(config.gpus > 0 ? config.gpu[0] : team->node_rank);
     }
     /* A rank with several GPUs is near to no one of them, and one that computes wants all cores. */
-    const bool near = gpu_judge(&machine.gpu).state == GPU_USABLE && wish.gpus <= 1 &&
-                      !uses_cpu_beside_gpu(&wish);
+    const bool near = gpu_judge(&machine.gpu).state == GPU_USABLE && config.gpus <= 1 &&
+                      !uses_cpu_beside_gpu(&config);
     machine.placement = placement_apply(
-        team, (PlacementWish){wish.threads, wish.cpus, near ? machine.gpu.bus_id : NULL});
+        team, (PlacementConfig){config.threads, config.cpus, near ? machine.gpu.bus_id : NULL});
     return machine;
 }
 
@@ -67,32 +68,32 @@ static Status check_card(const GpuSurvey *gpu, int wanted)
 
 static Status choose_backend(Machine *machine)
 {
-    const MachineWish *wish = &machine->wish;
+    const MachineConfig *config = &machine->config;
 
-    if (wish->gpus > 0 || (wish->share == SHARE_FIXED && wish->cpu_percent < 100)) {
-        if (wish->backend == WANT_CPU) {
+    if (config->gpus > 0 || (config->share == SHARE_FIXED && config->cpu_percent < 100)) {
+        if (config->backend == CHOOSE_CPU) {
             return FAIL(STATUS_BAD_INPUT, "--backend cpu cannot go with %s, which asks for a GPU",
-                        wish->gpus > 0 ? "--gpus" : "a --cpu-percent under 100");
+                        config->gpus > 0 ? "--gpus" : "a --cpu-percent under 100");
         }
-        TRY(check_card(&machine->gpu, wish->gpu[0]));
+        TRY(check_card(&machine->gpu, config->gpu[0]));
     }
-    return machine_choose_backend(wish->backend, &machine->gpu, &machine->backend);
+    return machine_choose_backend(config->backend, &machine->gpu, &machine->backend);
 }
 
 static Status survey_helpers(Machine *machine)
 {
-    const MachineWish *wish = &machine->wish;
-    const int gpus = (int)larger(wish->gpus, 1);
+    const MachineConfig *config = &machine->config;
+    const int gpus = (int)larger(config->gpus, 1);
 
-    machine->helpers = machine->backend == BACKEND_GPU ? gpus - 1 + uses_cpu_beside_gpu(wish) : 0;
+    machine->helpers = machine->backend == BACKEND_GPU ? gpus - 1 + uses_cpu_beside_gpu(config) : 0;
     machine->helper = memory_small((size_t)machine->helpers, sizeof(Machine));
-    for (int side = 1; side <= machine->helpers; side++) {
-        Machine *helper = &machine->helper[side - 1];
+    for (int index = 1; index <= machine->helpers; index++) {
+        Machine *helper = &machine->helper[index - 1];
         *helper = (Machine){.team = machine->team, .placement = machine->placement};
-        if (side < gpus) {
+        if (index < gpus) {
             helper->backend = BACKEND_GPU;
-            helper->gpu = gpu_survey(wish->gpu[side]);
-            TRY(check_card(&helper->gpu, wish->gpu[side]));
+            helper->gpu = gpu_survey(config->gpu[index]);
+            TRY(check_card(&helper->gpu, config->gpu[index]));
         }
     }
     return STATUS_OK;
@@ -102,7 +103,7 @@ static Status survey_helpers(Machine *machine)
  * CPU's is blank. */
 typedef struct {
     int count;
-    char uuid[MOST_SIDES][SURVEY_TEXT];
+    char uuid[MAX_DEVICES][SURVEY_TEXT];
 } Cards;
 
 static int first_place_of(const Cards *cards, const char *uuid)
@@ -120,15 +121,15 @@ static void count_sharers(Machine *machine)
     const Team *team = machine->team;
     Cards own = {1 + machine->helpers};
 
-    for (int side = 0; side < own.count; side++) {
-        memcpy(own.uuid[side], machine_side(machine, side)->gpu.uuid, SURVEY_TEXT);
+    for (int index = 0; index < own.count; index++) {
+        memcpy(own.uuid[index], machine_at(machine, index)->gpu.uuid, SURVEY_TEXT);
     }
-    Cards *all = team_collect(team->node, &own, sizeof own);
-    for (int side = 0; side < own.count; side++) {
-        Machine *each = side == HOME ? machine : &machine->helper[side - 1];
-        each->repeats_a_card = first_place_of(&own, own.uuid[side]) < side;
+    Cards *all = team_allgather_on_node(team, &own, sizeof own);
+    for (int index = 0; index < own.count; index++) {
+        Machine *each = index == PRIMARY ? machine : &machine->helper[index - 1];
+        each->repeats_a_card = first_place_of(&own, own.uuid[index]) < index;
         for (int rank = 0; rank < team->node_size; rank++) {
-            if (first_place_of(&all[rank], own.uuid[side]) >= 0) {
+            if (first_place_of(&all[rank], own.uuid[index]) >= 0) {
                 each->leads_sharers |=
                     each->sharers == 0 && rank == team->node_rank && !each->repeats_a_card;
                 each->sharers++;
@@ -140,21 +141,21 @@ static void count_sharers(Machine *machine)
 
 static Status open_devices(Machine *machine)
 {
-    Sides sides = {.cpu_share = machine->wish.cpu_percent / 100,
-                   .balanced = machine->wish.share == SHARE_BALANCED};
+    HybridConfig hybrid = {.cpu_share = machine->config.cpu_percent / 100,
+                           .balanced = machine->config.share == SHARE_BALANCED};
 
     device_limit_blas_threads();
-    for (int side = 0; side <= machine->helpers; side++) {
-        Machine *each = side == HOME ? machine : &machine->helper[side - 1];
+    for (int index = 0; index <= machine->helpers; index++) {
+        Machine *each = index == PRIMARY ? machine : &machine->helper[index - 1];
         if (each->backend == BACKEND_GPU) {
             TRY(device_open_gpu(each->gpu.index, &each->device));
-            sides.gpu[sides.gpus++] = each->device;
+            hybrid.gpu[hybrid.gpus++] = each->device;
         } else {
-            sides.cpu = each->device = device_open_cpu();
+            hybrid.cpu = each->device = device_open_cpu();
         }
-        each->exchange = exchange_make(machine->team, each->device, !machine->wish.staged_mpi);
+        each->comm = comm_create(machine->team, each->device, !machine->config.staged_mpi);
     }
-    machine->hybrid = hybrid_create(sides);
+    machine->hybrid = hybrid_create(hybrid);
     return STATUS_OK;
 }
 
@@ -163,9 +164,9 @@ Status machine_open(Machine *machine)
     const Team *team = machine->team;
 
     TRY(team_agree(team, choose_backend(machine)));
-    if (team_sum(team, machine->backend == BACKEND_GPU) > 0) {
+    if (team_allreduce_sum(team, machine->backend == BACKEND_GPU) > 0) {
         /* One rank on its CPU would hold back all the others. */
-        TRY(team_agree(team, machine_choose_backend(WANT_GPU, &machine->gpu, &machine->backend)));
+        TRY(team_agree(team, machine_choose_backend(CHOOSE_GPU, &machine->gpu, &machine->backend)));
     }
     TRY(team_agree(team, survey_helpers(machine)));
     count_sharers(machine);
@@ -176,9 +177,11 @@ void machine_close(Machine *machine)
 {
     hybrid_destroy(machine->hybrid);
     for (int k = 0; k < machine->helpers; k++) {
+        comm_destroy(machine->helper[k].comm);
         device_close(machine->helper[k].device);
     }
     free(machine->helper);
+    comm_destroy(machine->comm);
     device_close(machine->device);
     *machine = (Machine){.team = machine->team};
 }
@@ -195,25 +198,25 @@ static Status check_room(const char *where, double bytes, int ranks, double free
     return STATUS_OK;
 }
 
-static int sides_on_card(const Machine *machine, const GpuSurvey *card)
+static int devices_on_card(const Machine *machine, const GpuSurvey *card)
 {
-    int sides = 0;
+    int devices = 0;
 
-    for (int side = 0; side <= machine->helpers; side++) {
-        sides += strcmp(machine_side(machine, side)->gpu.uuid, card->uuid) == 0;
+    for (int index = 0; index <= machine->helpers; index++) {
+        devices += strcmp(machine_at(machine, index)->gpu.uuid, card->uuid) == 0;
     }
-    return sides;
+    return devices;
 }
 
 Status machine_check_memory(const Machine *machine, double host_bytes, double device_bytes)
 {
     const Team *team = machine->team;
 
-    for (int side = 0; side <= machine->helpers; side++) {
-        const Machine *each = machine_side(machine, side);
+    for (int index = 0; index <= machine->helpers; index++) {
+        const Machine *each = machine_at(machine, index);
         if (each->backend == BACKEND_GPU) {
             TRY(team_agree(team,
-                           check_room("GPU", device_bytes * sides_on_card(machine, &each->gpu),
+                           check_room("GPU", device_bytes * devices_on_card(machine, &each->gpu),
                                       each->sharers, each->gpu.free_bytes)));
         } else {
             host_bytes += device_bytes;

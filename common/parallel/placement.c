@@ -3,7 +3,7 @@
 #include "base/cgroup.h"
 #include "base/inline.h"
 #include "base/memory.h"
-#include "parallel/nearness.h"
+#include "parallel/affinity.h"
 
 #include <math.h>
 #include <omp.h>
@@ -134,31 +134,31 @@ const char *binding_name(Binding binding)
 static bool choose_near_cpus(const Team *team, hwloc_topology_t topology, const char *bus_id,
                              hwloc_bitmap_t cpus)
 {
-    hwloc_const_cpuset_t near = bus_id != NULL ? nearness_of_card(topology, bus_id) : NULL;
+    hwloc_const_cpuset_t near = bus_id != NULL ? affinity_of_gpu(topology, bus_id) : NULL;
     char own[256] = "";
     int rivals = 0, place = 0;
 
     if (near != NULL) {
         hwloc_bitmap_list_snprintf(own, sizeof own, near);
     }
-    char(*all)[sizeof own] = team_collect(team->node, own, sizeof own);
+    char(*all)[sizeof own] = team_allgather_on_node(team, own, sizeof own);
     for (int rank = 0; rank < team->node_size; rank++) {
         const bool rival = strcmp(all[rank], own) == 0;
         rivals += rival;
         place += rival && rank < team->node_rank;
     }
     free(all);
-    return near != NULL && nearness_share(topology, near, rivals, place, cpus) > 0;
+    return near != NULL && affinity_share(topology, near, rivals, place, cpus) > 0;
 }
 
-static int threads_asked_for(PlacementWish wish)
+static int threads_asked_for(PlacementConfig config)
 {
-    return wish.threads > 0 || getenv("OMP_NUM_THREADS") == NULL ? wish.threads
-                                                                 : omp_get_max_threads();
+    return config.threads > 0 || getenv("OMP_NUM_THREADS") == NULL ? config.threads
+                                                                   : omp_get_max_threads();
 }
 
 /* Narrows `cpus`. */
-static Binding bind_rank(const Team *team, hwloc_topology_t topology, PlacementWish wish,
+static Binding bind_rank(const Team *team, hwloc_topology_t topology, PlacementConfig config,
                          hwloc_bitmap_t cpus)
 {
     const bool places = omp_get_proc_bind() != omp_proc_bind_false;
@@ -167,11 +167,11 @@ static Binding bind_rank(const Team *team, hwloc_topology_t topology, PlacementW
     hwloc_bitmap_t chosen = hwloc_bitmap_alloc();
     Binding binding = BOUND_BY_NONE;
 
-    if (choose_near_cpus(team, topology, unbound ? wish.gpu_bus_id : NULL, chosen) &&
-        threads_asked_for(wish) <= hwloc_bitmap_weight(chosen)) {
+    if (choose_near_cpus(team, topology, unbound ? config.gpu_bus_id : NULL, chosen) &&
+        threads_asked_for(config) <= hwloc_bitmap_weight(chosen)) {
         binding = BOUND_NEAR_GPU;
     }
-    if (wish.cpus != NULL && !places && hwloc_bitmap_list_sscanf(chosen, wish.cpus) == 0) {
+    if (config.cpus != NULL && !places && hwloc_bitmap_list_sscanf(chosen, config.cpus) == 0) {
         binding = BOUND_BY_INPUT;
     }
     if (binding != BOUND_BY_NONE &&
@@ -191,22 +191,22 @@ static void bind_threads(hwloc_topology_t topology, hwloc_const_bitmap_t cpus)
     hwloc_set_cpubind(topology, cpus, HWLOC_CPUBIND_THREAD);
 }
 
-Placement placement_apply(const Team *team, PlacementWish wish)
+Placement placement_apply(const Team *team, PlacementConfig config)
 {
-    hwloc_topology_t topology = load_topology(wish.gpu_bus_id != NULL);
+    hwloc_topology_t topology = load_topology(config.gpu_bus_id != NULL);
 
     if (topology == NULL) {
         team_abort(team, FAIL(STATUS_CANNOT_RUN, "hwloc cannot read this machine's topology"));
     }
     hwloc_bitmap_t cpus = allowed_cpus(topology);
-    Placement placement = {bind_rank(team, topology, wish, cpus)};
+    Placement placement = {bind_rank(team, topology, config, cpus)};
     hwloc_bitmap_list_snprintf(placement.cpus, sizeof placement.cpus, cpus);
     snprintf(placement.cpu, sizeof placement.cpu, "%s", cpu_model(topology));
     placement.cache_bytes = last_level_cache_bytes(topology);
     count_cores(team, topology, cpus, &placement);
 
-    placement.threads = threads_asked_for(wish) > 0 ? threads_asked_for(wish)
-                                                    : (int)fmax(1, placement.core_share + 1e-6);
+    placement.threads = threads_asked_for(config) > 0 ? threads_asked_for(config)
+                                                      : (int)fmax(1, placement.core_share + 1e-6);
     omp_set_num_threads(placement.threads);
     if (placement.binding == BOUND_BY_INPUT || placement.binding == BOUND_NEAR_GPU) {
         bind_threads(topology, cpus);

@@ -9,7 +9,7 @@ typedef struct {
     int threads;            /* 0: OMP_NUM_THREADS, else the core share */
     const char *cpus;       /* to bind to, or NULL */
     const char *gpu_bus_id; /* else, the card to run near if the launcher has not chosen; or NULL */
-} PlacementWish;
+} PlacementConfig;
 
 typedef struct {
     Binding binding;
@@ -22,7 +22,7 @@ typedef struct {
 } Placement;
 
 /* Binds the rank, and sets OpenMP's thread count. Collective. */
-Placement placement_apply(const Team *team, PlacementWish wish);
+Placement placement_apply(const Team *team, PlacementConfig config);
 
 /* How many CPUs a list such as "0-3,8" names; 0 unless this process may run on all of them. */
 int placement_count_cpus(const char *cpus);

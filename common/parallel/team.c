@@ -8,9 +8,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* This is above the tags of messages between devices, and within what every MPI allows. */
+enum { HOST_TAG = 32767 };
+
 Team team_start(int *argc, char ***argv)
 {
-    Team team = {.all = MPI_COMM_WORLD, .traffic = memory_small(1, sizeof(Traffic))};
+    Team team = {.all = MPI_COMM_WORLD, .state = memory_small(1, sizeof(TeamState))};
     const Launch launch = launch_detect();
     int threading = 0;
     int length = 0;
@@ -23,14 +26,14 @@ Team team_start(int *argc, char ***argv)
     MPI_Comm_rank(team.node, &team.node_rank);
     MPI_Comm_size(team.node, &team.node_size);
     MPI_Get_processor_name(team.host, &length);
-    team.nodes = (int)team_sum(&team, team.node_rank == 0);
+    team.nodes = (int)team_allreduce_sum(&team, team.node_rank == 0);
     return team;
 }
 
 void team_finish(Team *team)
 {
     MPI_Comm_free(&team->node);
-    free(team->traffic);
+    free(team->state);
     MPI_Finalize();
 }
 
@@ -41,30 +44,75 @@ void team_abort(const Team *team, Status status)
     exit((int)status);
 }
 
+bool team_is_cut_off(const Team *team)
+{
+    return team->state->device != NULL && device_has_failed(team->state->device);
+}
+
+static bool is_alone(const Team *team)
+{
+    return team->size == 1 || team_is_cut_off(team);
+}
+
 void team_count_message(const Team *team, int to, int64_t bytes)
 {
-    team->traffic->messages += to != team->rank;
-    team->traffic->bytes += to != team->rank ? bytes : 0;
+    team->state->traffic.messages += to != team->rank;
+    team->state->traffic.bytes += to != team->rank ? bytes : 0;
 }
 
-void team_count_sum(const Team *team, int64_t bytes)
+void team_count_allreduce(const Team *team, int64_t bytes)
 {
-    team->traffic->sums += team->size > 1;
-    team->traffic->summed_bytes += team->size > 1 ? bytes : 0;
+    team->state->traffic.sums += team->size > 1;
+    team->state->traffic.summed_bytes += team->size > 1 ? bytes : 0;
 }
 
-Team team_split(const Team *team, int colour)
+void team_dims_create(int ranks, int dims[2])
 {
-    Team part = {.node = MPI_COMM_NULL, .traffic = team->traffic};
+    dims[0] = dims[1] = 0;
+    MPI_Dims_create(ranks, 2, dims);
+}
+
+static int piece_from(size_t offset, size_t bytes)
+{
+    return (int)smaller((int64_t)(bytes - offset), MAX_MESSAGE_BYTES);
+}
+
+void team_send(const Team *team, const void *data, size_t bytes, int to)
+{
+    for (size_t at = 0; at < bytes && !is_alone(team); at += MAX_MESSAGE_BYTES) {
+        MPI_Ssend((const char *)data + at, piece_from(at, bytes), MPI_BYTE, to, HOST_TAG,
+                  team->all);
+    }
+}
+
+void team_recv(const Team *team, void *data, size_t bytes, int from)
+{
+    for (size_t at = 0; at < bytes && !is_alone(team); at += MAX_MESSAGE_BYTES) {
+        MPI_Recv((char *)data + at, piece_from(at, bytes), MPI_BYTE, from, HOST_TAG, team->all,
+                 MPI_STATUS_IGNORE);
+    }
+}
+
+void team_sendrecv(const Team *team, const void *sent, int to, void *received, int from, int bytes)
+{
+    if (!team_is_cut_off(team)) {
+        MPI_Sendrecv(sent, bytes, MPI_BYTE, to, HOST_TAG, received, bytes, MPI_BYTE, from, HOST_TAG,
+                     team->all, MPI_STATUS_IGNORE);
+    }
+}
+
+Team team_split(const Team *team, int colour, int key)
+{
+    Team part = {.node = MPI_COMM_NULL, .state = team->state};
 
     memcpy(part.host, team->host, sizeof part.host);
-    MPI_Comm_split(team->all, colour, team->rank, &part.all);
+    MPI_Comm_split(team->all, colour, key, &part.all);
     MPI_Comm_rank(part.all, &part.rank);
     MPI_Comm_size(part.all, &part.size);
     return part;
 }
 
-void team_dissolve(Team *part)
+void team_free(Team *part)
 {
     if (part->size > 0) {
         MPI_Comm_free(&part->all);
@@ -79,6 +127,9 @@ Status team_agree(const Team *team, Status status)
         char message[MESSAGE_SIZE];
     } failure = {.status = status};
 
+    if (team_is_cut_off(team)) {
+        return device_status(team->state->device);
+    }
     MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, team->all);
     if (first == team->size) {
         return STATUS_OK;
@@ -90,47 +141,70 @@ Status team_agree(const Team *team, Status status)
                  failure_message());
     }
     MPI_Bcast(&failure, sizeof failure, MPI_BYTE, first, team->all);
+    team->state->failure_agreed = true;
     return FAIL(failure.status, "%s", failure.message);
 }
 
 void team_barrier(const Team *team)
 {
-    MPI_Barrier(team->all);
-}
-
-bool team_all(const Team *team, bool condition)
-{
-    return team_sum(team, condition) == team->size;
-}
-
-double team_sum(const Team *team, double value)
-{
-    team_sum_each(team, &value, 1);
-    return value;
-}
-
-double team_largest(const Team *team, double value)
-{
-    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, team->all);
-    return value;
-}
-
-void team_sum_each(const Team *team, double *values, int64_t count)
-{
-    const int64_t piece = LONGEST_MESSAGE / sizeof(double);
-
-    team_count_sum(team, count * (int64_t)sizeof(double));
-    for (int64_t first = 0; first < count && team->size > 1; first += piece) {
-        MPI_Allreduce(MPI_IN_PLACE, values + first, (int)smaller(piece, count - first), MPI_DOUBLE,
-                      MPI_SUM, team->all);
+    if (!is_alone(team)) {
+        MPI_Barrier(team->all);
     }
+}
+
+void team_allreduce(const Team *team, Reduction reduction, double *values, int64_t count)
+{
+    const MPI_Op operations[] = {
+        [REDUCE_SUM] = MPI_SUM, [REDUCE_MAX] = MPI_MAX, [REDUCE_MIN] = MPI_MIN};
+    const size_t bytes = (size_t)count * sizeof *values;
+
+    if (reduction == REDUCE_SUM) {
+        team_count_allreduce(team, (int64_t)bytes);
+    }
+    for (size_t at = 0; at < bytes && !is_alone(team); at += MAX_MESSAGE_BYTES) {
+        MPI_Allreduce(MPI_IN_PLACE, (char *)values + at,
+                      piece_from(at, bytes) / (int)sizeof *values, MPI_DOUBLE,
+                      operations[reduction], team->all);
+    }
+}
+
+double team_allreduce_sum(const Team *team, double value)
+{
+    team_allreduce(team, REDUCE_SUM, &value, 1);
+    return value;
+}
+
+double team_allreduce_max(const Team *team, double value)
+{
+    team_allreduce(team, REDUCE_MAX, &value, 1);
+    return value;
+}
+
+double team_allreduce_min(const Team *team, double value)
+{
+    team_allreduce(team, REDUCE_MIN, &value, 1);
+    return value;
+}
+
+bool team_allreduce_and(const Team *team, bool condition)
+{
+    return team_allreduce_sum(team, condition) == team->size;
+}
+
+int64_t team_exscan(const Team *team, int64_t count)
+{
+    int64_t sum = count;
+
+    if (!is_alone(team)) {
+        MPI_Scan(&count, &sum, 1, MPI_INT64_T, MPI_SUM, team->all);
+    }
+    return sum - count;
 }
 
 void team_broadcast(const Team *team, void *data, size_t bytes)
 {
-    for (size_t sent = 0; sent < bytes; sent += LONGEST_MESSAGE) {
-        const int piece = (int)smaller((int64_t)(bytes - sent), LONGEST_MESSAGE);
-        MPI_Bcast((char *)data + sent, piece, MPI_BYTE, 0, team->all);
+    for (size_t at = 0; at < bytes && !is_alone(team); at += MAX_MESSAGE_BYTES) {
+        MPI_Bcast((char *)data + at, piece_from(at, bytes), MPI_BYTE, 0, team->all);
     }
 }
 
@@ -139,7 +213,7 @@ void team_broadcast_text(const Team *team, char **text)
     size_t size = team->rank == 0 && *text != NULL ? strlen(*text) + 1 : 0;
 
     team_broadcast(team, &size, sizeof size);
-    if (team->rank != 0) {
+    if (team->rank != 0 && !is_alone(team)) {
         free(*text);
         *text = size > 0 ? memory_small(size, 1) : NULL;
     }
@@ -151,45 +225,83 @@ void team_broadcast_json(const Team *team, json_t **value)
     char *text = team->rank == 0 ? json_dumps(*value, JSON_COMPACT) : NULL;
 
     team_broadcast_text(team, &text);
-    if (team->rank != 0) {
+    if (team->rank != 0 && !is_alone(team)) {
         json_decref(*value);
         *value = json_loads(text, 0, NULL);
     }
     free(text);
 }
 
-json_t *team_gather(const Team *team, json_t *mine)
+json_t *team_gather_json(const Team *team, json_t *own)
 {
-    enum { TAG = 1 };
-
     if (team->rank != 0) {
-        char *text = json_dumps(mine, JSON_COMPACT | JSON_ENCODE_ANY);
-        MPI_Ssend(text, (int)strlen(text), MPI_CHAR, 0, TAG, team->all);
+        char *text = json_dumps(own, JSON_COMPACT | JSON_ENCODE_ANY);
+        const size_t length = strlen(text);
+        team_send(team, &length, sizeof length, 0);
+        team_send(team, text, length, 0);
         free(text);
-        json_decref(mine);
+        json_decref(own);
         return NULL;
     }
 
-    json_t *all = json_pack("[o]", mine);
+    json_t *all = json_pack("[o]", own);
     for (int rank = 1; rank < team->size; rank++) {
-        MPI_Status arrival;
-        int length = 0;
-        MPI_Probe(rank, TAG, team->all, &arrival);
-        MPI_Get_count(&arrival, MPI_CHAR, &length);
-        char *text = memory_small((size_t)length, 1);
-        MPI_Recv(text, length, MPI_CHAR, rank, TAG, team->all, MPI_STATUS_IGNORE);
-        json_array_append_new(all, json_loadb(text, (size_t)length, JSON_DECODE_ANY, NULL));
+        size_t length = 0;
+        team_recv(team, &length, sizeof length, rank);
+        char *text = memory_small(length, 1);
+        team_recv(team, text, length, rank);
+        json_array_append_new(all, json_loadb(text, length, JSON_DECODE_ANY, NULL));
         free(text);
     }
     return all;
 }
 
-void *team_collect(MPI_Comm group, const void *mine, int bytes)
+void *team_allgather(const Team *team, const void *own, int bytes)
 {
-    int size = 0;
+    char *all = memory_small((size_t)team->size, (size_t)bytes);
 
-    MPI_Comm_size(group, &size);
-    void *all = memory_small((size_t)size, (size_t)bytes);
-    MPI_Allgather(mine, bytes, MPI_BYTE, all, bytes, MPI_BYTE, group);
+    memcpy(all + (size_t)team->rank * (size_t)bytes, own, (size_t)bytes);
+    if (!is_alone(team)) {
+        MPI_Allgather(MPI_IN_PLACE, 0, MPI_BYTE, all, bytes, MPI_BYTE, team->all);
+    }
     return all;
+}
+
+void *team_allgather_on_node(const Team *team, const void *own, int bytes)
+{
+    const Team node = {
+        .all = team->node, .rank = team->node_rank, .size = team->node_size, .state = team->state};
+
+    return team_allgather(&node, own, bytes);
+}
+
+void team_alltoall(const Team *team, const void *sent, void *received, int bytes)
+{
+    if (team_is_cut_off(team)) {
+        memset(received, 0, (size_t)team->size * (size_t)bytes);
+    } else {
+        MPI_Alltoall(sent, bytes, MPI_BYTE, received, bytes, MPI_BYTE, team->all);
+    }
+}
+
+void team_alltoallv(const Team *team, const void *sent, const int *sent_counts, void *received,
+                    const int *received_counts, int item_bytes)
+{
+    int *sent_firsts = memory_small((size_t)team->size, sizeof(int));
+    int *received_firsts = memory_small((size_t)team->size, sizeof(int));
+    MPI_Datatype item;
+
+    for (int rank = 1; rank < team->size; rank++) {
+        sent_firsts[rank] = sent_firsts[rank - 1] + sent_counts[rank - 1];
+        received_firsts[rank] = received_firsts[rank - 1] + received_counts[rank - 1];
+    }
+    MPI_Type_contiguous(item_bytes, MPI_BYTE, &item);
+    MPI_Type_commit(&item);
+    if (!team_is_cut_off(team)) {
+        MPI_Alltoallv(sent, sent_counts, sent_firsts, item, received, received_counts,
+                      received_firsts, item, team->all);
+    }
+    MPI_Type_free(&item);
+    free(sent_firsts);
+    free(received_firsts);
 }

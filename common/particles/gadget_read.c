@@ -8,13 +8,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_TYPES = 16 };
+enum { MAX_TYPES = 16 };
 
 typedef struct {
     const char *path;
     hid_t file;
     Particles *particles;
-    double mass_table[MOST_TYPES];
+    double mass_table[MAX_TYPES];
 } Snapshot;
 
 /* Leaves `values` alone, and returns false, unless there is an attribute of at most `most` numbers.
@@ -103,10 +103,10 @@ static Status read_type(const Snapshot *snapshot, hid_t group, double common_mas
     const char *masses = name_in(group, "Masses", "Mass");
     const hid_t real = H5T_NATIVE_DOUBLE;
 
-    if (count < 0 || count > MOST_PARTICLES_IN_FILE - particles->count) {
+    if (count < 0 || count > MAX_PARTICLES_IN_FILE - particles->count) {
         return FAIL(STATUS_BAD_INPUT,
                     "Coordinates must be N by 3, for at most %lld particles in all",
-                    (long long)MOST_PARTICLES_IN_FILE);
+                    (long long)MAX_PARTICLES_IN_FILE);
     }
     TRY(particles_reserve(particles, particles->count + count));
     for (int64_t i = particles->count; i < particles->count + count; i++) {
@@ -131,13 +131,13 @@ static Status read_snapshot(Snapshot *snapshot)
     double files = 1;
 
     read_attribute(snapshot->file, "Header", "Time", &snapshot->particles->time, 1);
-    read_attribute(snapshot->file, "Header", "MassTable", snapshot->mass_table, MOST_TYPES);
+    read_attribute(snapshot->file, "Header", "MassTable", snapshot->mass_table, MAX_TYPES);
     read_attribute(snapshot->file, "Header", "NumFilesPerSnapshot", &files, 1);
     if (files > 1) {
         return FAIL(STATUS_BAD_INPUT, "%s is one of %g files of a snapshot; merge them into one",
                     snapshot->path, files);
     }
-    for (int type = 0; type < MOST_TYPES; type++) {
+    for (int type = 0; type < MAX_TYPES; type++) {
         char name[32];
         H5G_info_t about = {0};
         snprintf(name, sizeof name, "PartType%d", type);

@@ -69,7 +69,7 @@ static Status read_any_format(Particles *particles, const char *path, bool *phys
     int64_t bytes = 0;
     Status status = STATUS_OK;
 
-    TRY(input_open(path, MOST_PARTICLE_FILE_BYTES, &file, &bytes));
+    TRY(input_open(path, MAX_PARTICLE_FILE_BYTES, &file, &bytes));
     if (H5Fis_hdf5(path) > 0) {
         status = gadget_read(particles, path, physical_units);
     } else if (fread(header, sizeof header, 1, file) == 1 && tipsy_recognises(header)) {
@@ -108,18 +108,13 @@ Status particles_read(Particles *particles, const char *path, Report *report)
     return STATUS_OK;
 }
 
-/* Between rank 0 and one other, in pieces that MPI can count. */
+/* Sends particles from one rank to another. */
 static void pass_along(const Team *team, Particle *list, int64_t count, int from, int to)
 {
-    const int64_t piece = LONGEST_MESSAGE / sizeof(Particle);
-
-    for (int64_t first = 0; first < count; first += piece) {
-        const int bytes = (int)smaller(piece, count - first) * (int)sizeof(Particle);
-        if (team->rank == from) {
-            MPI_Send(list + first, bytes, MPI_BYTE, to, 0, team->all);
-        } else if (team->rank == to) {
-            MPI_Recv(list + first, bytes, MPI_BYTE, from, 0, team->all, MPI_STATUS_IGNORE);
-        }
+    if (team->rank == from) {
+        team_send(team, list, (size_t)count * sizeof *list, to);
+    } else if (team->rank == to) {
+        team_recv(team, list, (size_t)count * sizeof *list, from);
     }
 }
 

@@ -20,8 +20,8 @@ typedef struct {
     int64_t total; /* if not 0, the list is only this rank's range_part() of so many */
 } Particles;
 
-#define MOST_PARTICLES_IN_FILE (INT64_C(1) << 31)
-#define MOST_PARTICLE_FILE_BYTES 4e11
+#define MAX_PARTICLES_IN_FILE (INT64_C(1) << 31)
+#define MAX_PARTICLE_FILE_BYTES 4e11
 
 /* Room for `count` particles in all, if this machine's memory allows. */
 Status particles_reserve(Particles *particles, int64_t count);

@@ -83,7 +83,7 @@ static Status read_particle(Table *table, const Row *row)
         fabs(row->value[id_column]) < 0x1p53) {
         id = (int64_t)row->value[id_column];
     }
-    if (particles->count == MOST_PARTICLES_IN_FILE) {
+    if (particles->count == MAX_PARTICLES_IN_FILE) {
         return FAIL_AT(&table->lines, "more than the limit of %lld particles",
                        (long long)particles->count);
     }
@@ -117,7 +117,7 @@ static Status read_line(Table *table, char *line)
 Status table_read(Particles *particles, const char *path)
 {
     Table table = {.header.kind = &PARTICLES, .particles = particles, .promised = NAN};
-    Status status = lines_open(&table.lines, path, MOST_PARTICLE_FILE_BYTES);
+    Status status = lines_open(&table.lines, path, MAX_PARTICLE_FILE_BYTES);
 
     for (char *line = NULL; status == STATUS_OK && (line = lines_next(&table.lines)) != NULL;) {
         status = read_line(&table, line);

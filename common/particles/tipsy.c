@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { KINDS = 3, LONGEST_RECORD = 48, AT_TOTAL = 8, AT_DIMENSIONS = 12, AT_COUNTS = 16 };
+enum { KINDS = 3, MAX_RECORD = 48, AT_TOTAL = 8, AT_DIMENSIONS = 12, AT_COUNTS = 16 };
 static const int RECORD_BYTES[KINDS] = {48, 36, 44};
 
 static uint64_t bits_at(const unsigned char *bytes, int size, bool big_endian)
@@ -39,7 +39,7 @@ bool tipsy_recognises(const unsigned char header[TIPSY_HEADER_BYTES])
 static Status read_records(Particles *particles, const char *path, FILE *file, int64_t count,
                            int record_bytes, bool big_endian)
 {
-    unsigned char record[LONGEST_RECORD];
+    unsigned char record[MAX_RECORD];
 
     for (int64_t k = 0; k < count; k++) {
         if (fread(record, (size_t)record_bytes, 1, file) != 1) {
@@ -74,7 +74,7 @@ Status tipsy_read(Particles *particles, const char *path, FILE *file, int64_t by
     }
     const int64_t padding = bytes - record_bytes - TIPSY_HEADER_BYTES;
     if (total != (int64_t)bits_at(header + AT_TOTAL, 4, big_endian) ||
-        total > MOST_PARTICLES_IN_FILE || (padding != 0 && padding != 4)) {
+        total > MAX_PARTICLES_IN_FILE || (padding != 0 && padding != 4)) {
         return FAIL(STATUS_BAD_INPUT,
                     "%s: its Tipsy header (%lld gas, %lld dark, %lld star) does not fit its %lld "
                     "bytes; it is cut short, damaged, or in double precision",

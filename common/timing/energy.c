@@ -8,8 +8,8 @@
 #include <stdio.h>
 #include <string.h>
 
-static const double SHORTEST_SECONDS = 1;     /* NVML's counter is coarse */
-static const double MOST_PACKAGE_WATTS = 700; /* tells when a counter may have wrapped twice */
+static const double SHORTEST_SECONDS = 1;    /* NVML's counter is coarse */
+static const double MAX_PACKAGE_WATTS = 700; /* tells when a counter may have wrapped twice */
 
 static double read_zone(const EnergyMeter *meter, int zone, const char *file)
 {
@@ -48,7 +48,7 @@ static double read_gpus(const EnergyMeter *meter)
 void energy_resume(EnergyMeter *meter, double now)
 {
     meter->packages = 0;
-    for (int zone = 0; meter->rapl_folder != NULL && zone < MOST_PACKAGES; zone++) {
+    for (int zone = 0; meter->rapl_folder != NULL && zone < MAX_PACKAGES; zone++) {
         if (is_package(meter, zone)) {
             meter->zone[meter->packages] = zone;
             meter->microjoules[meter->packages++] = read_zone(meter, zone, "energy_uj");
@@ -67,7 +67,7 @@ void energy_poll(EnergyMeter *meter, double now)
         const double range = read_zone(meter, meter->zone[k], "max_energy_range_uj");
         const double reading = read_zone(meter, meter->zone[k], "energy_uj");
         const double used = reading - meter->microjoules[k];
-        const bool ambiguous = (now - meter->time) * MOST_PACKAGE_WATTS > 1e-6 * range;
+        const bool ambiguous = (now - meter->time) * MAX_PACKAGE_WATTS > 1e-6 * range;
 
         meter->cpu_joules += ambiguous ? NAN : 1e-6 * (used < 0 ? used + range : used);
         meter->microjoules[k] = reading;
@@ -81,20 +81,20 @@ void energy_poll(EnergyMeter *meter, double now)
 json_t *energy_of(const EnergyMeter *meter, const Team *team, double seconds)
 {
     /* One unreadable counter makes its sum NaN, and a sum over no counters is 0. */
-    const double gpu_watts = team_sum(team, meter->gpu_joules / meter->seconds);
-    const double cpu_watts = team_sum(team, meter->cpu_joules / meter->seconds);
+    const double gpu_watts = team_allreduce_sum(team, meter->gpu_joules / meter->seconds);
+    const double cpu_watts = team_allreduce_sum(team, meter->cpu_joules / meter->seconds);
     const bool has_gpu = gpu_watts > 0;
     const bool has_cpu = cpu_watts > 0;
 
-    if (!team_all(team, meter->seconds >= SHORTEST_SECONDS) || !(has_gpu || has_cpu)) {
+    if (!team_allreduce_and(team, meter->seconds >= SHORTEST_SECONDS) || !(has_gpu || has_cpu)) {
         return json_null();
     }
     const double watts = (has_gpu ? gpu_watts : 0) + (has_cpu ? cpu_watts : 0);
     const char *scope = !has_cpu  ? "GPU boards (NVML)"
                         : has_gpu ? "GPU boards (NVML) and CPU packages (RAPL)"
                                   : "CPU packages (RAPL)";
-    return JSON_OBJECT({"joules", json_number_or_null(watts * seconds)},
-                       {"watts", json_number_or_null(watts)}, {"scope", json_string(scope)},
-                       {"gpu_joules", json_number_or_null(has_gpu ? gpu_watts * seconds : NAN)},
-                       {"cpu_joules", json_number_or_null(has_cpu ? cpu_watts * seconds : NAN)});
+    return MAKE_OBJECT({"joules", number_to_json(watts * seconds)},
+                       {"watts", number_to_json(watts)}, {"scope", json_string(scope)},
+                       {"gpu_joules", number_to_json(has_gpu ? gpu_watts * seconds : NAN)},
+                       {"cpu_joules", number_to_json(has_cpu ? cpu_watts * seconds : NAN)});
 }

@@ -7,14 +7,14 @@
 
 #define RAPL_FOLDER "/sys/class/powercap"
 
-enum { MOST_PACKAGES = 16 };
+enum { MAX_PACKAGES = 16 };
 
 /* It adds up what is used between each energy_resume() and the energy_poll() calls after it. Set
  * the first three members only. */
 typedef struct {
-    int gpus;                      /* that this rank reads for all who share them */
-    const Monitor *gpu[MOST_GPUS]; /* one that is NULL makes the total unknown */
-    const char *rapl_folder;       /* NULL unless this rank reads the node's packages */
+    int gpus;                     /* that this rank reads for all who share them */
+    const Monitor *gpu[MAX_GPUS]; /* one that is NULL makes the total unknown */
+    const char *rapl_folder;      /* NULL unless this rank reads the node's packages */
 
     double seconds, gpu_joules, cpu_joules;
 
@@ -22,8 +22,8 @@ typedef struct {
     double time;
     double gpu_counter;
     int packages;
-    int zone[MOST_PACKAGES];
-    double microjoules[MOST_PACKAGES];
+    int zone[MAX_PACKAGES];
+    double microjoules[MAX_PACKAGES];
 } EnergyMeter;
 
 /* What has been used since the last call is left out. `now` is in wall_seconds(). */

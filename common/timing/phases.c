@@ -227,10 +227,10 @@ static void append_children(const Phases *phases, int parent, const char *prefix
         char *path = memory_printf("%s%s%s", prefix, parent == TOP ? "" : "/", phase->name);
         json_object_set_new(
             list, path,
-            JSON_OBJECT({"seconds", json_numbers(phase->seconds, phases->sample)},
-                        {"calls", json_number_or_null((double)phase->calls / samples)},
-                        {"flops", json_number_or_null(phase->work.flops / samples)},
-                        {"bytes", json_number_or_null(phase->work.bytes / samples)},
+            MAKE_OBJECT({"seconds", numbers_to_json(phase->seconds, phases->sample)},
+                        {"calls", number_to_json((double)phase->calls / samples)},
+                        {"flops", number_to_json(phase->work.flops / samples)},
+                        {"bytes", number_to_json(phase->work.bytes / samples)},
                         {"limit", json_integer((int)phase->work.limit)}));
         append_children(phases, k, path, list);
         free(path);

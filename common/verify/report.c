@@ -24,12 +24,12 @@ void report_destroy(Report *report)
 
 void report_value(Report *report, const char *name, double value)
 {
-    json_object_set_new(report->values, name, json_number_or_null(value));
+    json_object_set_new(report->values, name, number_to_json(value));
 }
 
 void report_list(Report *report, const char *name, const double *values, int count)
 {
-    json_object_set_new(report->values, name, json_numbers(values, count));
+    json_object_set_new(report->values, name, numbers_to_json(values, count));
 }
 
 void report_unit(Report *report, const char *name, const char *unit)
@@ -45,7 +45,7 @@ void report_note(Report *report, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(note, sizeof note, format, arguments);
     va_end(arguments);
-    json_array_append_new(report->notes, json_text_or_null(note));
+    json_array_append_new(report->notes, text_to_json(note));
 }
 
 void report_table(Report *report, const char *name, json_t *rows)
@@ -55,7 +55,7 @@ void report_table(Report *report, const char *name, json_t *rows)
 
 void report_check(Report *report, Check check)
 {
-    Check *ranks = team_collect(report->team->all, &check, sizeof check);
+    Check *ranks = team_allgather(report->team, &check, sizeof check);
     Check worst = {0};
     int worst_rank = 0;
 
@@ -68,12 +68,12 @@ void report_check(Report *report, Check check)
     free(ranks);
     json_array_append_new(
         report->checks,
-        JSON_OBJECT(
-            {"name", json_text_or_null(check.name)}, {"error", json_number_or_null(worst.error)},
-            {"tolerance", json_number_or_null(worst.tolerance)},
-            {"passed", json_boolean(check_passed(&worst))}, {"rank", json_integer(worst_rank)},
-            {"where", json_text_or_null(worst.where[0] != '\0' ? worst.where : NULL)},
-            {"reason", json_text_or_null(check.reason)}));
+        MAKE_OBJECT({"name", text_to_json(check.name)}, {"error", number_to_json(worst.error)},
+                    {"tolerance", number_to_json(worst.tolerance)},
+                    {"passed", json_boolean(check_passed(&worst))},
+                    {"rank", json_integer(worst_rank)},
+                    {"where", text_to_json(worst.where[0] != '\0' ? worst.where : NULL)},
+                    {"reason", text_to_json(check.reason)}));
 }
 
 void report_compare(Report *report, const char *name, const char *reason, double value,
@@ -115,7 +115,7 @@ bool report_passed(const Report *report, const char *name)
     const json_t *check = NULL;
 
     json_array_foreach (report->checks, index, check) {
-        if (strcmp(json_text_at(check, "name"), name) == 0) {
+        if (strcmp(member_text(check, "name"), name) == 0) {
             return json_is_true(json_object_get(check, "passed"));
         }
     }
@@ -130,10 +130,10 @@ double report_failure_of_only(const Report *report, const char *const *names)
 
     json_array_foreach (report->checks, index, check) {
         const char *const *name = names;
-        while (*name != NULL && strcmp(*name, json_text_at(check, "name")) != 0) {
+        while (*name != NULL && strcmp(*name, member_text(check, "name")) != 0) {
             name++;
         }
-        const double excess = json_number_at(check, "error") / json_number_at(check, "tolerance");
+        const double excess = member_number(check, "error") / member_number(check, "tolerance");
         if (!json_is_true(json_object_get(check, "passed"))) {
             if (*name == NULL || !isfinite(excess)) {
                 return 0;

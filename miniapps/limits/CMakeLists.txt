@@ -1,1 +1,1 @@
-assay_add_miniapp(limits SOURCES diagnosis.c doctor.c link_probes.c measure.c)
+assay_add_miniapp(limits)

@@ -1,5 +1,4 @@
-#include "doctor.h"
-#include "measure.h"
+#include "limits/tasks/measure.h"
 
 #define SIZE(member) KEY_PROBLEM, .offset = offsetof(LimitsSettings, sizes.member), NULL
 
@@ -11,25 +10,27 @@ static const Option options[] = {
     {"fma-gflop", OPTION_REAL, SIZE(fma_gflop), 1e-3, 1e7,
      .help = "GFLOP of FMA for each rank and precision"},
     {"dgemm-order", OPTION_INTEGER, SIZE(dgemm_order), 1, 1e6,
-     .help = "of each rank's square matrices"},
+     .help = "order of each rank's square matrices, for DGEMM"},
     {"dgemm-passes", OPTION_INTEGER, SIZE(dgemm_passes), 1, 1e6,
-     .help = "products in each repetition"},
+     .help = "DGEMM calls in each repetition"},
     {"transfer-mib", OPTION_INTEGER, SIZE(transfer_mib), 1, 1e6,
      .help = "MiB moved to and from each GPU, divided among its ranks"},
     {"message-mib", OPTION_INTEGER, SIZE(message_mib), 1, 1e6,
      .help = "MiB in a message, for MPI's bandwidth"},
     {"round-trips", OPTION_INTEGER, SIZE(round_trips), 1, 1e8,
-     .help = "launches, and messages, for the latencies"},
+     .help = "number of launches, and of messages, that measure each latency"},
     {"seed", OPTION_INTEGER, SIZE(seed), 1, 1e15,
-     .help = "of the numbers that are moved and multiplied"},
+     .help = "random seed of the numbers that are moved and multiplied"},
     {"doctor", OPTION_FLAG, KEY_TUNING, offsetof(LimitsSettings, doctor),
-     .help = "measure nothing; find out why a run fails, or is not on the GPU"},
+     .help = "find out, without measuring, why a run fails, or is not on the GPU"},
     {0},
 };
 
 static bool wants_doctor(const void *settings)
 {
-    return ((const LimitsSettings *)settings)->doctor;
+    const LimitsSettings *own = settings;
+
+    return own->doctor;
 }
 
 int main(int argc, char **argv)

@@ -1,4 +1,4 @@
-#include "problem.h"
+#include "nbody/tasks/problem.h"
 
 #define AT(member) .offset = offsetof(NbodySettings, member)
 
@@ -6,22 +6,23 @@ static const Option options[] = {
     {"input", OPTION_PATH, KEY_PROBLEM, AT(input),
      .help = "particles: a table, or a phi-GRAPE, Tipsy or Gadget HDF5 file"},
     {"particles", OPTION_INTEGER, KEY_PROBLEM, AT(particles), NULL, 1, 1e12,
-     .help = "or this many, in a Plummer sphere"},
+     .help = "number of particles of a generated Plummer sphere, in place of a file"},
     {"seed", OPTION_INTEGER, KEY_PROBLEM, AT(seed), NULL, 1, 1e15,
-     .help = "of that sphere; else 1"},
+     .help = "random seed of the generated sphere; by default, 1"},
     {"order", OPTION_INTEGER, KEY_PROBLEM, AT(order), "4", 4, 6,
-     .help = "of the Hermite method: 4 or 6"},
+     .help = "order of the Hermite method: 4 or 6"},
     {"precision", OPTION_CHOICE, KEY_PROBLEM, AT(precision), "double", .choices = "double|mixed",
-     .help = "mixed has float pair terms and double-single separations"},
+     .help = "precision of the forces; mixed has FP32 pair terms and double-single separations"},
     {"eps", OPTION_REAL, KEY_PROBLEM, AT(eps), "0", 0, 1e100, .help = "Plummer softening length"},
     {"eta", OPTION_REAL, KEY_PROBLEM, AT(eta), "0.02", 1e-10, 1, .tasks = "evolve|small-blocks",
-     .help = "accuracy of the steps, inside the root"},
+     .help = "Aarseth's accuracy parameter for the step size, inside the square root"},
     {"t-end", OPTION_REAL, KEY_PROBLEM, AT(t_end), NULL, -1e100, 1e100, .tasks = "evolve",
      .help = "the time to stop at; by default, 1 after the start"},
     {"dt-max", OPTION_REAL, KEY_PROBLEM, AT(dt_max), NULL, 1e-50, 1e50, .tasks = "evolve",
-     .help = "the longest step; else an eighth of the dynamical time"},
+     .help = "the longest step; by default, an eighth of the dynamical time"},
     {"energy-tolerance", OPTION_REAL, KEY_PROBLEM, AT(energy_tolerance), NULL, 0, 1,
-     .tasks = "evolve", .help = "the drift that still verifies; else from eta"},
+     .tasks = "evolve",
+     .help = "the largest relative energy drift that verifies; by default, derived from eta"},
     {"block", OPTION_INTEGER, KEY_PROBLEM, AT(block), "32", 1, 65536, .tasks = "small-blocks",
      .help = "particles in each block"},
     {"steps", OPTION_INTEGER, KEY_PROBLEM, AT(steps), "4096", 1, 262144, .tasks = "small-blocks",
@@ -37,11 +38,12 @@ const Variant nbody_variants[] = {
 #if ASSAY_HAVE_GPU
     {"plain", BACKEND_GPU, &kernels_gpu_plain,
      "a thread for each sink, sources from global memory"},
-    {"tiled", BACKEND_GPU, &kernels_gpu_tiled, "the same, with sources in shared memory"},
+    {"tiled", BACKEND_GPU, &kernels_gpu_tiled,
+     "a thread for each sink, with tiles of sources in shared memory"},
     {"split", BACKEND_GPU, &kernels_gpu_split,
      "sinks in registers, and sources split to fill the GPU"},
     {"tuned", BACKEND_GPU, &kernels_gpu_tuned,
-     "the same, and one rank steps small blocks in one kernel"},
+     "as split, and on one rank a persistent kernel steps the small blocks"},
 #endif
     {0},
 };

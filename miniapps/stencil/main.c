@@ -1,6 +1,6 @@
-#include "tasks/problem.h"
+#include "stencil/tasks/problem.h"
 
-#include "grid/transfers.h"
+#include "stencil/method/grid/transfers.h"
 
 #define AT(member) .offset = offsetof(StencilSettings, member)
 #define WITH_BANDS "scf|eigen|apply"
@@ -8,70 +8,76 @@
 static const Option options[] = {
     {"cube", OPTION_PATH, KEY_PROBLEM, AT(cube),
      .help = "a Gaussian cube file: the grid, the cell, and the potential or charge"},
-    {"grid", OPTION_LIST, KEY_PROBLEM, AT(grid), NULL, 2, LONGEST_AXIS,
-     .help = "intervals along each axis; else about 0.2 angstrom each"},
+    {"grid", OPTION_LIST, KEY_PROBLEM, AT(grid), NULL, 2, MAX_AXIS_POINTS,
+     .help = "grid intervals along each axis; by default, about 0.2 angstrom each"},
     {"cell", OPTION_LIST, KEY_PROBLEM, AT(cell), NULL, -1e9, 1e9,
-     .help = "3 lengths or 3 vectors, in bohr; with no CASE, the cell starts empty"},
+     .help = "the cell, as 3 lengths or 3 vectors in bohr; with no CASE, the cell starts empty"},
     {"periodic", OPTION_LIST, KEY_PROBLEM, AT(periodic), "1,1,1", 0, 1,
-     .help = "for each axis; 0 is a wall, where fields are zero"},
+     .help = "1 for each periodic axis, and 0 for one with walls, where fields are zero"},
     {"kpoint", OPTION_LIST, KEY_PROBLEM, AT(kpoint), NULL, -1e3, 1e3, .tasks = WITH_BANDS,
-     .help = "in fractions of the reciprocal vectors; makes the bands complex"},
-    {"radius", OPTION_INTEGER, KEY_PROBLEM, AT(radius), "3", 1, LARGEST_RADIUS,
-     .help = "of the Laplacian"},
+     .help = "the k-point, in fractions of the reciprocal vectors; it makes the bands complex"},
+    {"radius", OPTION_INTEGER, KEY_PROBLEM, AT(radius), "3", 1, MAX_RADIUS,
+     .help = "radius of the Laplacian's stencil, in grid points"},
     {"bands", OPTION_INTEGER, KEY_PROBLEM, AT(bands), "8", 1, 40000, .tasks = WITH_BANDS,
-     .help = "how many"},
+     .help = "number of bands"},
     {"wells", OPTION_PATH, KEY_PROBLEM, AT(wells),
-     .help = "rows of 'amplitude sigma x y z', centres fractional: the potential or charge"},
+     .help = "a file of Gaussian wells, for the potential or the charge: rows of 'amplitude sigma "
+             "x y z', with fractional centres"},
     {"harmonic", OPTION_LIST, KEY_PROBLEM, AT(harmonic), NULL, 0, 1e6,
      .help = "the frequencies of a trap in the middle of the cell"},
     {"structure", OPTION_CHOICE, KEY_PROBLEM, AT(structure), "none", .choices = "none|lattice|tube",
-     .help = "generated wells with projectors; either of the two above replaces it"},
-    {"atoms", OPTION_INTEGER, KEY_PROBLEM, AT(atoms), "8", 1, MOST_GAUSSIANS,
-     .help = "wells in that structure"},
+     .help = "generated wells with projectors; --wells or --harmonic replaces them"},
+    {"atoms", OPTION_INTEGER, KEY_PROBLEM, AT(atoms), "8", 1, MAX_GAUSSIANS,
+     .help = "number of wells in the generated structure"},
     {"projectors", OPTION_LIST, KEY_PROBLEM, AT(projectors), NULL, -1e6, 1e6, .tasks = WITH_BANDS,
-     .help = "sigma,cutoff,D0,D1,Q0,Q1: those on each well; a cutoff of 0 gives none"},
-    {"projector-count", OPTION_INTEGER, KEY_PROBLEM, AT(projector_count), "4", 4, MOST_PROJECTORS,
+     .help = "the projectors on each well, as sigma,cutoff,D0,D1,Q0,Q1; a cutoff of 0 gives none"},
+    {"projector-count", OPTION_INTEGER, KEY_PROBLEM, AT(projector_count), "4", 4, MAX_PROJECTORS,
      .tasks = WITH_BANDS, .help = "projectors on each well: 4, 13 (carbon) or 18 (copper)"},
     {"seed", OPTION_INTEGER, KEY_PROBLEM, AT(seed), "1", 0, 1e15,
-     .help = "of all that is generated"},
+     .help = "random seed of the structure and the bands"},
     {"iterations", OPTION_INTEGER, KEY_PROBLEM, AT(iterations), "10", 1, 1e6, .tasks = "scf",
-     .help = "how many"},
+     .help = "number of SCF iterations"},
     {"cycles", OPTION_INTEGER, KEY_PROBLEM, AT(cycles), "5", 2, 100, .tasks = "scf",
-     .help = "of the Poisson solver, in each iteration"},
+     .help = "Poisson V-cycles in each iteration"},
     {"davidson", OPTION_INTEGER, KEY_PROBLEM, AT(davidson), "12", 0, 1000, .tasks = "scf|eigen",
-     .help = "steps from the random start, before RMM-DIIS"},
+     .help = "Davidson steps from the random start, before RMM-DIIS"},
     {"tolerance", OPTION_REAL, KEY_PROBLEM, AT(tolerance), NULL, 1e-100, 1e100,
-     .tasks = "eigen|poisson", .help = "a residual's norm; else 1e-6, or 1e-9 of the charge's"},
+     .tasks = "eigen|poisson",
+     .help = "the largest residual norm; by default 1e-6 for bands, and 1e-9 of the charge's norm "
+             "for Poisson"},
     {"max-steps", OPTION_INTEGER, KEY_TUNING, AT(max_steps), NULL, 1, 1e6, .tasks = "eigen|poisson",
-     .help = "before giving up; else 3000, or 1000 cycles"},
+     .help = "steps before the solver gives up; by default 3000 for bands, and 1000 V-cycles for "
+             "Poisson"},
     {"spare-bands", OPTION_INTEGER, KEY_TUNING, AT(spare_bands), NULL, 1, 40000, .tasks = "eigen",
-     .help = "carried above the wanted ones; else 6 and an eighth of those"},
+     .help = "extra bands above the wanted ones; by default 6, plus an eighth of those"},
     {"operator", OPTION_CHOICE, KEY_PROBLEM, AT(operation), "laplace", .tasks = "apply",
      .choices =
          "laplace|mehrstellen-a|mehrstellen-b|jacobi|restrict|interpolate|precondition|hamiltonian",
-     .help = "which"},
-    {"width", OPTION_INTEGER, KEY_PROBLEM, AT(width), "1", 1, LARGEST_WIDTH, .tasks = "apply",
-     .help = "of restriction and interpolation"},
+     .help = "the operator to apply"},
+    {"width", OPTION_INTEGER, KEY_PROBLEM, AT(width), "1", 1, MAX_WIDTH, .tasks = "apply",
+     .help = "half-width of restriction and interpolation, in coarse points"},
     {"sweeps", OPTION_INTEGER, KEY_PROBLEM, AT(sweeps), "1", 1, 1000, .tasks = "apply",
-     .help = "of Jacobi"},
-    {"domains", OPTION_LIST, KEY_TUNING, AT(domains), NULL, 1, MOST_PARTS,
-     .help = "along each axis; else chosen for the ranks"},
+     .help = "number of Jacobi sweeps"},
+    {"domains", OPTION_LIST, KEY_TUNING, AT(domains), NULL, 1, MAX_PARTS,
+     .help = "domains along each axis; by default, chosen for the ranks"},
     {"band-groups", OPTION_INTEGER, KEY_TUNING, AT(band_groups), NULL, 1, 40000,
-     .help = "likewise"},
+     .help = "number of band groups; by default, chosen for the ranks"},
     {"matrices", OPTION_CHOICE, KEY_TUNING, AT(matrices), "auto",
      .choices = "auto|device|scalapack", .tasks = "scf|eigen",
-     .help = "who decomposes the band matrices: rank 0's device, or all ranks"},
+     .help = "where the band matrices are factorised: on rank 0's device, or by ScaLAPACK on all "
+             "ranks"},
     {0},
 };
 
 #define CPU_PLAIN {"plain", BACKEND_CPU, &kernels_cpu_plain, "a loop over the points"}
-#define CPU_TUNED \
-    {"tuned", BACKEND_CPU, &kernels_cpu_tuned, "vectors, from planes kept in the cache"}
+#define CPU_TUNED {"tuned", BACKEND_CPU, &kernels_cpu_tuned, "cache blocking, with SIMD"}
 #define GPU_PLAIN {"plain", BACKEND_GPU, &kernels_gpu_plain, "a thread for each point"}
-#define GPU_BRICKS \
-    {"bricks", BACKEND_GPU, &kernels_gpu_bricks, "a brick and its margins in shared memory"}
-#define GPU_TUNED \
-    {"tuned", BACKEND_GPU, &kernels_gpu_tuned, "tiles that march along x, fetched ahead"}
+#define GPU_BRICKS                               \
+    {"bricks", BACKEND_GPU, &kernels_gpu_bricks, \
+     "3D blocking: a brick and its halo in shared memory"}
+#define GPU_TUNED                              \
+    {"tuned", BACKEND_GPU, &kernels_gpu_tuned, \
+     "2.5D blocking, with asynchronous copies to shared memory"}
 #define GPAW_CYCLE "the tuned kernels in GPAW's own V-cycle"
 
 const Variant stencil_variants[] = {

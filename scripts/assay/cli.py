@@ -11,12 +11,12 @@ from assay.status import AssayError, Status, say
 ABOUT = "Runs the Assay mini-apps, scores bids, finds regressions, and writes reports."
 STATUSES = "Exit status: 0 good; 1 wrong answer; 2 bad input; 3 cannot run; 4 slower."
 PASSED_ON = "What follows -- goes to the mini-apps, as in `-- --repeat 10`."
-MOST_COUNT = 10**7
+MAX_COUNT = 10**7
 
 
 def count(text: str) -> int:
-    if not text.isascii() or not text.isdigit() or not 0 < int(text) <= MOST_COUNT:
-        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number from 1 to {MOST_COUNT}")
+    if not text.isascii() or not text.isdigit() or not 0 < int(text) <= MAX_COUNT:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number from 1 to {MAX_COUNT}")
     return int(text)
 
 

@@ -17,8 +17,8 @@ from assay.status import AssayError, Status, say
 from assay.text import printable
 
 FORMAT_VERSION = 1
-MOST_SUMMARY_BYTES = 200e6
-MOST_SAMPLES = 1e8
+MAX_SUMMARY_BYTES = 200e6
+MAX_SAMPLES = 1e8
 
 Json = dict[str, Any]
 Numbers = NDArray[np.float64]
@@ -124,7 +124,7 @@ class Result:
         try:
             with h5py.File(self.path, locking=False) as file:
                 if any(
-                    file[name].size > MOST_SAMPLES or len(file[name]) != len(self.ranks)
+                    file[name].size > MAX_SAMPLES or len(file[name]) != len(self.ranks)
                     for name in names
                 ):
                     raise ValueError("they have the wrong size")
@@ -142,8 +142,8 @@ def read_result(path: Path) -> Result:
             if version > FORMAT_VERSION:
                 raise UnreadableError(f"its format, version {version}, is from a newer release")
             if (
-                file["summary"].nbytes > MOST_SUMMARY_BYTES
-                or len(text := file["summary"][()]) > MOST_SUMMARY_BYTES
+                file["summary"].nbytes > MAX_SUMMARY_BYTES
+                or len(text := file["summary"][()]) > MAX_SUMMARY_BYTES
             ):
                 raise UnreadableError("its summary is over 200 MB")
         return Result(path, json.loads(text))

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from assay.status import AssayError
 
-MOST_SETTINGS_BYTES = 1e6
+MAX_SETTINGS_BYTES = 1e6
 
 
 def si(value: float | None, unit: str) -> str:
@@ -127,7 +127,7 @@ class Section:
 
 def read_sections(path: Path) -> dict[str, Section]:
     """Names and keys may be in any letter case. An indented line is a line of its own."""
-    if not path.is_file() or path.stat().st_size > MOST_SETTINGS_BYTES:
+    if not path.is_file() or path.stat().st_size > MAX_SETTINGS_BYTES:
         raise AssayError(f"{path} must be a file of at most 1 MB")
     parser = configparser.ConfigParser(
         interpolation=None, inline_comment_prefixes=("#",), default_section="\0"

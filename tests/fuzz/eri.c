@@ -1,8 +1,8 @@
 #include "fuzz.h"
 
-#include "input/gbs.h"
-#include "input/job.h"
-#include "integrals/basis.h"
+#include "eri/input/basis.h"
+#include "eri/input/gbs.h"
+#include "eri/input/job.h"
 
 static void use_and_free(Status status, Molecule *molecule, const char *path)
 {

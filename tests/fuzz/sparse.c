@@ -1,7 +1,7 @@
 #include "fuzz.h"
 
-#include "input/files.h"
-#include "input/perf.h"
+#include "sparse/input/files.h"
+#include "sparse/input/perf.h"
 
 static void read_matrix(const Team *team, const char *path)
 {

@@ -2,8 +2,8 @@
  * keep their symmetry, so the check of all elements passes them. */
 #include "unit.h"
 
-#include "input/gbs.h"
-#include "verify/checks.h"
+#include "eri/input/gbs.h"
+#include "eri/verify/checks.h"
 
 static Team team;
 static int faulty_class;
@@ -29,7 +29,7 @@ static void a_fault_in_any_class_is_found(void **state)
     Kernels table = kernels_cpu_tuned;
     const void *const kernels[2] = {[BACKEND_CPU] = &table};
     Device *cpu = device_open_cpu();
-    const Exchange exchange = exchange_make(&team, cpu, true);
+    Communicator comm = {.team = &team, .device = cpu};
     Molecule molecule = {.form = {SHELLS_PURE, SHELLS_PURE}};
 
     table.add_class = add_class_with_fault;
@@ -45,7 +45,7 @@ static void a_fault_in_any_class_is_found(void **state)
     }
     Basis basis = basis_create(&molecule, -1);
     RootTables roots = root_tables_create(2 * basis.highest_l + 1);
-    Scf scf = {.fock = {&exchange, hybrid_create((Sides){.cpu = cpu}), kernels, &basis, 1e-13},
+    Scf scf = {.fock = {&comm, hybrid_create((HybridConfig){.cpu = cpu}), kernels, &basis, 1e-13},
                .atoms = molecule.atom,
                .atom_count = 2,
                .electrons = 2};

@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "base/json.h"
-#include "doctor.h"
+#include "limits/method/diagnosis.h"
 
 static RankFacts healthy(void)
 {
@@ -30,18 +30,18 @@ static RankFacts healthy(void)
 static void expect(const RankFacts *ranks, int count, const char *topic, const char *level,
                    const char *cause, const char *fix)
 {
-    json_t *findings = doctor_diagnose(ranks, count, WANT_AUTO);
+    json_t *findings = doctor_diagnose(ranks, count, CHOOSE_AUTO);
     const json_t *finding = NULL;
     size_t index = 0;
     int troubles = 0;
 
     json_array_foreach (findings, index, finding) {
-        if (strcmp(json_text_at(finding, "level"), "ok") != 0) {
+        if (strcmp(member_text(finding, "level"), "ok") != 0) {
             troubles++;
-            assert_string_equal(json_text_at(finding, "topic"), topic);
-            assert_string_equal(json_text_at(finding, "level"), level);
-            assert_contains(json_text_at(finding, "finding"), cause);
-            assert_contains(json_text_at(finding, "fix"), fix);
+            assert_string_equal(member_text(finding, "topic"), topic);
+            assert_string_equal(member_text(finding, "level"), level);
+            assert_contains(member_text(finding, "finding"), cause);
+            assert_contains(member_text(finding, "fix"), fix);
         }
     }
     assert_int_equal(troubles, topic != NULL);
@@ -56,13 +56,13 @@ static void expect_of_gpu(RankFacts facts, const char *topic, const char *level,
 
     expect(&facts, 1, topic, level, cause, fix);
     if (strcmp(level, "warning") == 0) {
-        assert_int_equal(machine_choose_backend(WANT_AUTO, &facts.gpu, &backend), STATUS_OK);
+        assert_int_equal(machine_choose_backend(CHOOSE_AUTO, &facts.gpu, &backend), STATUS_OK);
         assert_int_equal(backend, BACKEND_CPU);
     } else {
-        assert_int_equal(machine_choose_backend(WANT_AUTO, &facts.gpu, &backend),
+        assert_int_equal(machine_choose_backend(CHOOSE_AUTO, &facts.gpu, &backend),
                          STATUS_CANNOT_RUN);
     }
-    assert_int_equal(machine_choose_backend(WANT_GPU, &facts.gpu, &backend), STATUS_CANNOT_RUN);
+    assert_int_equal(machine_choose_backend(CHOOSE_GPU, &facts.gpu, &backend), STATUS_CANNOT_RUN);
     assert_contains(failure_message(), cause);
 }
 

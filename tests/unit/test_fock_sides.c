@@ -2,8 +2,8 @@
 #include "unit.h"
 
 #include "base/memory.h"
-#include "fock/fock.h"
-#include "input/gbs.h"
+#include "eri/input/gbs.h"
+#include "eri/method/fock/fock.h"
 
 #include <stdlib.h>
 
@@ -14,9 +14,9 @@ static void the_deal_gives_every_bra_once(void **state)
     for (int bras = 0; bras < 1300; bras += 1 + bras / 7) {
         int taken[1300] = {0};
         for (int k = 0; k < 3 * 4; k++) {
-            const Deal deal = {k / 4, 3, cuts[k % 4], cuts[k % 4 + 1] - cuts[k % 4]};
-            for (int turn = 0; turn < deal_turns(deal, bras); turn++) {
-                const int bra = deal_bra(deal, turn);
+            const BraShare share = {k / 4, 3, cuts[k % 4], cuts[k % 4 + 1] - cuts[k % 4]};
+            for (int turn = 0; turn < share_length(share, bras); turn++) {
+                const int bra = share_bra(share, turn);
                 taken[bra < bras ? bra : 0] += bra < bras;
             }
         }
@@ -27,14 +27,14 @@ static void the_deal_gives_every_bra_once(void **state)
 }
 
 /* J, then K, of a made-up density; to be freed. */
-static double *build(const Basis *basis, const Kernels *table, Sides sides)
+static double *build(const Basis *basis, const Kernels *table, HybridConfig sides)
 {
-    const Team alone = {.size = 1};
+    const Team alone = {.size = 1, .state = &(TeamState){.device = NULL}};
     const int64_t n = basis->functions;
     const void *const kernels[2] = {[BACKEND_CPU] = table};
-    const Exchange exchange = {&alone, sides.cpu};
+    Communicator comm = {.team = &alone, .device = sides.cpu};
     RootTables roots = root_tables_create(2 * basis->highest_l + 1);
-    Fock fock = {&exchange, hybrid_create(sides), kernels, basis, 1e-13};
+    Fock fock = {&comm, hybrid_create(sides), kernels, basis, 1e-13};
     double *all = memory_small((size_t)(3 * n * n), sizeof *all);
 
     for (int64_t k = 0; k < n * n; k++) {
@@ -62,10 +62,10 @@ static void any_share_gives_the_same_matrices(void **state)
     generate_waters(2, &molecule);
     assert_int_equal(basis_assign("6-31G*", &molecule), STATUS_OK);
     Basis basis = basis_create(&molecule, -1);
-    double *alone = build(&basis, &kernels_cpu_tuned, (Sides){.cpu = cpu});
+    double *alone = build(&basis, &kernels_cpu_tuned, (HybridConfig){.cpu = cpu});
     for (int k = 0; k < COUNT_OF(shares); k++) {
         double *shared = build(&basis, k == 2 ? &kernels_cpu_plain : &kernels_cpu_tuned,
-                               (Sides){2, {cpu, cpu}, cpu, shares[k]});
+                               (HybridConfig){2, {cpu, cpu}, cpu, shares[k]});
         for (int at = 0; at < 2 * basis.functions * basis.functions; at++) {
             assert_true(fabs(shared[at] - alone[at]) < 1e-10);
         }

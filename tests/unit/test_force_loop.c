@@ -2,15 +2,16 @@
 #include "unit.h"
 
 #include "base/random.h"
-#include "force_loop.h"
-#include "reference.h"
+#include "nbody/method/force_loop.h"
+#include "nbody/verify/reference.h"
 
 enum { PARTICLES = 211, MASSLESS = 5 };
 
 static void check_share(double cpu_share, int order, bool mixed)
 {
     Device *devices[] = {device_open_cpu(), device_open_cpu(), device_open_cpu()};
-    Hybrid *hybrid = hybrid_create((Sides){2, {devices[0], devices[1]}, devices[2], cpu_share});
+    Hybrid *hybrid =
+        hybrid_create((HybridConfig){2, {devices[0], devices[1]}, devices[2], cpu_share});
     const void *const kernels[2] = {[BACKEND_CPU] = &kernels_cpu_tuned};
     const Block all = {.count = PARTICLES};
     Cluster cluster = {order, mixed, .count = PARTICLES, .massive = PARTICLES - MASSLESS};
@@ -26,11 +27,11 @@ static void check_share(double cpu_share, int order, bool mixed)
         }
     }
     storage_lay_out(&cluster, 1, 0);
-    assert_int_equal(storage_allocate(&cluster, hybrid, HOME), STATUS_OK);
+    assert_int_equal(storage_allocate(&cluster, hybrid, PRIMARY), STATUS_OK);
     assert_int_equal(storage_upload(&cluster, devices[0], bodies), STATUS_OK);
     assert_int_equal(force_loop_create(&loop, hybrid, &cluster, kernels), STATUS_OK);
     kernels_cpu_tuned.select(devices[0], &cluster, all);
-    kernels_cpu_tuned.predict(devices[0], &cluster, all);
+    predict_sources(devices[0], &cluster, all);
     for (int part = 0; part < 2; part++) {
         assert_int_equal(force_loop_run(&loop, all, range_part(PARTICLES, 2, part)), STATUS_OK);
     }

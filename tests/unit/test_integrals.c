@@ -3,9 +3,9 @@
 
 #include "base/json.h"
 #include "base/random.h"
-#include "cpu/quartet.h"
-#include "fock/pairs.h"
-#include "integrals/hermite.h"
+#include "eri/input/hermite.h"
+#include "eri/kernels/cpu/quartet.h"
+#include "eri/method/fock/pairs.h"
 
 static json_t *reference;
 static RootTables roots;
@@ -17,11 +17,11 @@ static void the_boys_function_is_exact_to_rounding(void **state)
     assert_int_equal(json_array_size(cases), 78);
     for (size_t k = 0; k < json_array_size(cases); k++) {
         const json_t *each = json_array_get(cases, k);
-        const int n = (int)json_number_at(each, "n");
+        const int n = (int)member_number(each, "n");
         double values[HIGHEST_ORDER + 1];
         for (int order = n; order <= HIGHEST_ORDER; order++) {
-            boys_function(order, json_number_at(each, "x"), values);
-            assert_true(fabs(values[n] / json_number_at(each, "value") - 1) <= 1e-13);
+            boys_function(order, member_number(each, "x"), values);
+            assert_true(fabs(values[n] / member_number(each, "value") - 1) <= 1e-13);
         }
     }
 }
@@ -29,7 +29,7 @@ static void the_boys_function_is_exact_to_rounding(void **state)
 /* The moments of the quadrature are Boys functions. Integrals feel errors relative to F_0. */
 static void assert_moments(const Root *found, int count, double x)
 {
-    double boys[2 * MOST_ROOTS];
+    double boys[2 * MAX_ROOTS];
 
     boys_function(2 * count - 1, x, boys);
     for (int n = 0; n < 2 * count; n++) {
@@ -44,19 +44,19 @@ static void assert_moments(const Root *found, int count, double x)
 static void roots_integrate_polynomials(void **state)
 {
     for (uint64_t trial = 0; trial < 20000; trial++) {
-        const int count = 1 + (int)(trial % MOST_ROOTS);
+        const int count = 1 + (int)(trial % MAX_ROOTS);
         const double uniform = random_uniforms(1, trial, 0).value[0];
         const double x = trial % 3 == 0 ? floor(320 * uniform) / PIECES_A_UNIT : 80 * uniform;
         const Primitive bra = {.weight = 1, .exponent = 2};
         const Primitive ket = {{sqrt(x)}, .weight = 2, .exponent = 2};
-        const Meeting meeting = meet(&bra, &ket, count);
-        Root found[MOST_ROOTS];
+        const QuartetGeometry geometry = meet(&bra, &ket, count);
+        Root found[MAX_ROOTS];
         for (int k = 0; k < count; k++) {
-            found[k] = root_at(&roots, &meeting, count, k);
+            found[k] = root_at(&roots, &geometry, count, k);
             found[k].node *= bra.exponent + ket.exponent;
         }
         assert_moments(found, count, x);
-        if (count <= FEW_ROOTS && !meeting.far) {
+        if (count <= FEW_ROOTS && !geometry.far) {
             few_near_roots(&roots, count, x, found);
             assert_moments(found, count, x);
         }
@@ -158,7 +158,7 @@ static void integrals_match_from_s_to_f(void **state)
     for (size_t k = 0; k < json_array_size(cases); k++) {
         const json_t *each = json_array_get(cases, k);
         assert_true(fabs(integral_of(json_object_get(each, "functions")) -
-                         json_number_at(each, "value")) <= 1e-12);
+                         member_number(each, "value")) <= 1e-12);
     }
 }
 
@@ -170,6 +170,6 @@ int main(void)
         cmocka_unit_test(integrals_match_from_s_to_f),
     };
     reference = json_load_file("data/eri/reference.json", 0, NULL);
-    roots = root_tables_create(MOST_ROOTS);
+    roots = root_tables_create(MAX_ROOTS);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,7 +1,7 @@
 /* %CPU and %GPUCPU, on a made-up machine with CPUs 0 to 7 and two GPUs. */
 #include "unit.h"
 
-#include "input/link0.h"
+#include "eri/input/link0.h"
 
 #include <stdlib.h>
 
@@ -17,7 +17,7 @@ static int count_cpus(const char *list)
     return count;
 }
 
-static MachineWish wish_from(const char *first, const char *second, MachineWish options)
+static MachineConfig config_from(const char *first, const char *second, MachineConfig options)
 {
     static Link0 link0;
 
@@ -30,23 +30,25 @@ static MachineWish wish_from(const char *first, const char *second, MachineWish 
 
 static void they_set_cores_cards_and_a_balanced_share(void **state)
 {
-    const MachineWish wish = wish_from("%Cpu = 0-4/2, 7", "%gpucpu=1,0=0,2", (MachineWish){0});
+    const MachineConfig config =
+        config_from("%Cpu = 0-4/2, 7", "%gpucpu=1,0=0,2", (MachineConfig){0});
 
-    assert_string_equal(wish.cpus, "0,2,4,7");
-    assert_true(wish.threads == 4 && wish.gpus == 2 && wish.gpu[0] == 1 && wish.gpu[1] == 0);
-    assert_int_equal(wish.share, SHARE_BALANCED);
-    assert_int_equal(wish_from("%CPU=0-1", "%GPUCPU=0-1=0-1", (MachineWish){0}).share,
-                     SHARE_UNSAID);
+    assert_string_equal(config.cpus, "0,2,4,7");
+    assert_true(config.threads == 4 && config.gpus == 2 && config.gpu[0] == 1 &&
+                config.gpu[1] == 0);
+    assert_int_equal(config.share, SHARE_BALANCED);
+    assert_int_equal(config_from("%CPU=0-1", "%GPUCPU=0-1=0-1", (MachineConfig){0}).share,
+                     SHARE_UNSET);
 }
 
 static void options_have_the_last_word(void **state)
 {
-    const MachineWish wish =
-        wish_from("%CPU=0-7", "%GPUCPU=0-1=0-1", (MachineWish){.threads = 3, .share = SHARE_FIXED});
+    const MachineConfig config = config_from("%CPU=0-7", "%GPUCPU=0-1=0-1",
+                                             (MachineConfig){.threads = 3, .share = SHARE_FIXED});
 
-    assert_true(wish.threads == 3 && wish.cpus == NULL && wish.share == SHARE_FIXED);
-    assert_int_equal(wish_from("", "%GPUCPU=0=0", (MachineWish){WANT_CPU}).gpus, 0);
-    assert_int_equal(wish_from("", "%GPUCPU=0-1=0-1", (MachineWish){.gpus = 1}).gpus, 1);
+    assert_true(config.threads == 3 && config.cpus == NULL && config.share == SHARE_FIXED);
+    assert_int_equal(config_from("", "%GPUCPU=0=0", (MachineConfig){CHOOSE_CPU}).gpus, 0);
+    assert_int_equal(config_from("", "%GPUCPU=0-1=0-1", (MachineConfig){.gpus = 1}).gpus, 1);
 }
 
 static void what_is_absent_or_garbled_has_no_effect(void **state)
@@ -56,8 +58,8 @@ static void what_is_absent_or_garbled_has_no_effect(void **state)
         "%CPU=0-99999", "%GPUCPU=2=0", "%GPUCPU=0=9", "%GPUCPU=0,1=0", "%GPUCPU=0"};
 
     for (int k = 0; k < COUNT_OF(lines); k++) {
-        const MachineWish wish = wish_from(lines[k], "", (MachineWish){0});
-        assert_true(wish.threads == 0 && wish.gpus == 0);
+        const MachineConfig config = config_from(lines[k], "", (MachineConfig){0});
+        assert_true(config.threads == 0 && config.gpus == 0);
     }
 }
 

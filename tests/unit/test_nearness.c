@@ -1,7 +1,7 @@
 /* A made-up node: two sockets of three cores with two CPUs each, and a card on the second. */
 #include "unit.h"
 
-#include "parallel/nearness.h"
+#include "parallel/affinity.h"
 
 static void assert_share(const char *bus_id, int parts, int part, const char *expected)
 {
@@ -13,7 +13,7 @@ static void assert_share(const char *bus_id, int parts, int part, const char *ex
     hwloc_topology_set_type_filter(topology, HWLOC_OBJ_PCI_DEVICE, HWLOC_TYPE_FILTER_KEEP_ALL);
     assert_int_equal(hwloc_topology_set_xml(topology, "data/two-sockets.xml"), 0);
     assert_int_equal(hwloc_topology_load(topology), 0);
-    nearness_share(topology, nearness_of_card(topology, bus_id), parts, part, cpus);
+    affinity_share(topology, affinity_of_gpu(topology, bus_id), parts, part, cpus);
     hwloc_bitmap_list_snprintf(text, sizeof text, cpus);
     assert_string_equal(text, expected);
     hwloc_bitmap_free(cpus);

@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "base/random.h"
-#include "tiling.h"
+#include "nbody/kernels/gpu/tiling.h"
 
 static int64_t draw(uint64_t trial, uint64_t number, int64_t below)
 {

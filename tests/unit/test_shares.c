@@ -7,14 +7,14 @@
 
 #include <time.h>
 
-static void assert_covers(const Range *parts, int sides, int64_t count)
+static void assert_covers(const Range *parts, int devices, int64_t count)
 {
     int64_t next = 0;
 
-    for (int side = 0; side < sides; side++) {
-        assert_true(parts[side].count >= 0);
-        assert_int_equal(parts[side].first, next);
-        next += parts[side].count;
+    for (int index = 0; index < devices; index++) {
+        assert_true(parts[index].count >= 0);
+        assert_int_equal(parts[index].first, next);
+        next += parts[index].count;
     }
     assert_int_equal(next, count);
 }
@@ -24,18 +24,18 @@ static void no_index_is_skipped_or_repeated(void **state)
     for (uint64_t trial = 0; trial < 20000; trial++) {
         const Uniforms u = random_uniforms(7, trial, 0);
         const int64_t count = (int64_t)pow(1e11, u.value[0]) - 1;
-        const int sides = 1 + (int)(u.value[1] * MOST_SIDES);
-        Pace paces[MOST_SIDES];
-        Range parts[MOST_SIDES];
+        const int devices = 1 + (int)(u.value[1] * MAX_DEVICES);
+        CostModel costs[MAX_DEVICES];
+        Range parts[MAX_DEVICES];
 
-        shares_fixed(count, sides, round(100 * u.value[2]) / 100, parts);
-        assert_covers(parts, sides, count);
-        for (int side = 0; side < sides; side++) {
-            const Uniforms v = random_uniforms(8, trial, (uint64_t)side);
-            paces[side] = (Pace){side * pow(1e-6, v.value[0]), pow(1e-9, v.value[1])};
+        shares_fixed(count, devices, round(100 * u.value[2]) / 100, parts);
+        assert_covers(parts, devices, count);
+        for (int index = 0; index < devices; index++) {
+            const Uniforms v = random_uniforms(8, trial, (uint64_t)index);
+            costs[index] = (CostModel){index * pow(1e-6, v.value[0]), pow(1e-9, v.value[1])};
         }
-        shares_by_pace(count, sides, paces, 0, parts);
-        assert_covers(parts, sides, count);
+        shares_by_cost(count, devices, costs, 0, parts);
+        assert_covers(parts, devices, count);
     }
 }
 
@@ -49,13 +49,13 @@ static void a_fixed_share_is_the_last_sides(void **state)
 
 static void sides_end_together_or_stay_out(void **state)
 {
-    const Pace paces[] = {{0, 1}, {100, 2}, {900, 1}};
+    const CostModel costs[] = {{0, 1}, {100, 2}, {900, 1}};
     Range parts[3];
 
     /* 700 * 1 = 100 + 300 * 2, and the third would not have started. */
-    shares_by_pace(1000, 3, paces, 0, parts);
+    shares_by_cost(1000, 3, costs, 0, parts);
     assert_true(parts[0].count == 700 && parts[1].count == 300 && parts[2].count == 0);
-    shares_by_pace(1000, 3, paces, 301, parts);
+    shares_by_cost(1000, 3, costs, 301, parts);
     assert_int_equal(parts[0].count, 1000);
 }
 
@@ -67,28 +67,28 @@ typedef struct {
     long nanoseconds_each;
 } Squares;
 
-static void square(void *context, int side, Range part)
+static void square(void *context, int index, Range part)
 {
     Squares *all = context;
     const size_t bytes = (size_t)part.count * sizeof(double);
     double own[COUNT];
 
-    hybrid_fetch(all->hybrid, side, own, all->in + part.first, bytes);
+    hybrid_fetch(all->hybrid, index, own, all->in + part.first, bytes);
     for (int64_t k = 0; k < part.count; k++) {
         own[k] *= own[k];
     }
     nanosleep(&(struct timespec){0, part.count * all->nanoseconds_each}, NULL);
-    hybrid_deliver(all->hybrid, side, all->out + part.first, own, bytes);
-    hybrid_declare(all->hybrid, side, (SideTally){(double)part.count});
+    hybrid_deliver(all->hybrid, index, all->out + part.first, own, bytes);
+    hybrid_declare(all->hybrid, index, (DeviceTally){(double)part.count});
 }
 
-static void run_squares(Sides sides, long nanoseconds_each, const int expected[3])
+static void run_squares(HybridConfig devices, long nanoseconds_each, const int expected[3])
 {
     Squares all = {.nanoseconds_each = nanoseconds_each};
 
-    sides.gpus = 2;
-    sides.gpu[0] = sides.gpu[1] = sides.cpu = device_open_cpu();
-    all.hybrid = hybrid_create(sides);
+    devices.gpus = 2;
+    devices.gpu[0] = devices.gpu[1] = devices.cpu = device_open_cpu();
+    all.hybrid = hybrid_create(devices);
     assert_int_equal(hybrid_balance(all.hybrid, (Loop){COUNT, square, &all}), STATUS_OK);
     hybrid_clear_tallies(all.hybrid);
     for (int k = 0; k < COUNT; k++) {
@@ -98,25 +98,25 @@ static void run_squares(Sides sides, long nanoseconds_each, const int expected[3
     for (int k = 0; k < COUNT; k++) {
         assert_true(all.out[k] == (k + 1) * (k + 1));
     }
-    for (int side = 0; side < 3 && expected != NULL; side++) {
-        const SideTally tally = hybrid_tally(all.hybrid, side);
-        assert_int_equal((int)tally.work, expected[side]);
-        assert_true((tally.seconds > 0) == (expected[side] > 0));
+    for (int index = 0; index < 3 && expected != NULL; index++) {
+        const DeviceTally tally = hybrid_tally(all.hybrid, index);
+        assert_int_equal((int)tally.work, expected[index]);
+        assert_true((tally.seconds > 0) == (expected[index] > 0));
     }
     hybrid_destroy(all.hybrid);
-    device_close(sides.cpu);
+    device_close(devices.cpu);
 }
 
 static void every_side_does_its_part_and_reports_it(void **state)
 {
-    run_squares((Sides){.cpu_share = 0.2}, 0, (int[]){41, 40, 20});
-    run_squares((Sides){.cpu_share = 0}, 0, (int[]){51, 50, 0});
-    run_squares((Sides){.cpu_share = 1}, 0, (int[]){0, 0, COUNT});
+    run_squares((HybridConfig){.cpu_share = 0.2}, 0, (int[]){41, 40, 20});
+    run_squares((HybridConfig){.cpu_share = 0}, 0, (int[]){51, 50, 0});
+    run_squares((HybridConfig){.cpu_share = 1}, 0, (int[]){0, 0, COUNT});
 }
 
 static void a_balanced_loop_is_whole(void **state)
 {
-    run_squares((Sides){.balanced = true}, 100000, NULL);
+    run_squares((HybridConfig){.balanced = true}, 100000, NULL);
 }
 
 int main(void)

@@ -32,8 +32,8 @@ static void phases_nest_and_keep_every_call(void **state)
     json_t *record = phases_to_json(phases);
     const json_t *inner = json_object_get(record, "outer/inner");
     assert_int_equal(json_object_size(record), 3);
-    assert_close(json_number_at(inner, "calls"), 2000);
-    assert_close(json_number_at(inner, "flops"), 6000);
+    assert_close(member_number(inner, "calls"), 2000);
+    assert_close(member_number(inner, "flops"), 6000);
     assert_close(phases_median_seconds(phases, "inner"), 1.5);
     json_decref(record);
     phases_destroy(phases);
@@ -84,9 +84,9 @@ static void energy_sums_the_packages(void **state)
 {
     json_t *energy = measure("rapl", 2);
 
-    assert_close(json_number_at(energy, "joules"), 100);
-    assert_close(json_number_at(energy, "watts"), 200);
-    assert_string_equal(json_text_at(energy, "scope"), "CPU packages (RAPL)");
+    assert_close(member_number(energy, "joules"), 100);
+    assert_close(member_number(energy, "watts"), 200);
+    assert_string_equal(member_text(energy, "scope"), "CPU packages (RAPL)");
     assert_true(json_is_null(json_object_get(energy, "gpu_joules")));
     json_decref(energy);
 }

@@ -1,14 +1,14 @@
 /* A basis is a series of blocks: a line of centres, then shells or a set's name, then "****". */
-#include "input/gbs.h"
+#include "eri/input/gbs.h"
 
 #include "base/memory.h"
-#include "harness/case.h"
+#include "base/platform.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_CONTRACTIONS = 200000 };
+enum { MAX_CONTRACTIONS = 200000 };
 
 typedef struct {
     Text *text;
@@ -26,7 +26,7 @@ static Status read_shipped(const char *name, const bool *allowed, Molecule *mole
     if (basis_file_of(name) == NULL) {
         return refuse_basis(name);
     }
-    char *folder = case_folder("eri");
+    char *folder = platform_input_folder("eri");
     char *path = memory_printf("%s/basis/%s.gbs", folder, basis_file_of(name));
     const Status status = read_path(path, allowed, molecule);
 
@@ -100,8 +100,8 @@ static Status add_to_chosen(Reader *reader, const Line *line, Contraction *shell
     }
     for (shell->atom = 0; shell->atom < reader->molecule->atoms && reader->any_chosen;
          shell->atom++) {
-        if (reader->molecule->contractions == MOST_CONTRACTIONS) {
-            return FAIL_AT(line, "there are more shells than the limit of %d", MOST_CONTRACTIONS);
+        if (reader->molecule->contractions == MAX_CONTRACTIONS) {
+            return FAIL_AT(line, "there are more shells than the limit of %d", MAX_CONTRACTIONS);
         }
         if (reader->chosen[shell->atom]) {
             molecule_add_contraction(reader->molecule, shell);
@@ -124,12 +124,12 @@ static Status read_shell(Reader *reader, const Line *line)
         shells[k].l = (int)(strchr(letters, type[k]) - letters);
     }
     if (!is_whole_number(reader->words.word[1], &primitives) || primitives < 1 ||
-        primitives > MOST_PRIMITIVES ||
+        primitives > MAX_PRIMITIVES ||
         (reader->words.count > 2 &&
          !(text_to_number(reader->words.word[2], &scale) && scale > 0))) {
         return FAIL_AT(
             line, "expected a shell's type, from 1 to %d primitives, and a scale factor above 0",
-            MOST_PRIMITIVES);
+            MAX_PRIMITIVES);
     }
     for (int k = 0; k < primitives; k++) {
         TRY(read_primitive(reader, scale, shells, count));

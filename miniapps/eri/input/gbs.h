@@ -1,7 +1,7 @@
 /* Basis sets in Gaussian's format: shipped ones, .gbs files, and a job's Gen section. */
 #pragma once
 
-#include "input/molecule.h"
+#include "eri/input/molecule.h"
 
 /* The file of a shipped set, by any of its spellings; else NULL. */
 const char *basis_file_of(const char *name);

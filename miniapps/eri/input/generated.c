@@ -1,5 +1,5 @@
 /* The geometries of the frozen cases, from standard bond lengths and angles. */
-#include "input/molecule.h"
+#include "eri/input/molecule.h"
 
 #include "base/random.h"
 

@@ -1,5 +1,5 @@
 /* A job's atoms: Cartesian, a Z-matrix, or a mixture; and the variables after them. */
-#include "input/job.h"
+#include "eri/input/job.h"
 
 #include "base/json.h"
 #include "base/memory.h"
@@ -103,7 +103,7 @@ static Status value_of(const Geometry *geometry, const Line *line, const char *w
     if (text_to_number(word, value) && isfinite(*value)) {
         return STATUS_OK;
     }
-    *value = json_number_at(geometry->variables, without_sign(word)) * (word[0] == '-' ? -1 : 1);
+    *value = member_number(geometry->variables, without_sign(word)) * (word[0] == '-' ? -1 : 1);
     return isnan(*value)
                ? FAIL_AT(line, "'%.40s' is neither a number nor a variable that has a value", word)
                : STATUS_OK;
@@ -216,9 +216,9 @@ Status geometry_read(Text *text, const Route *route, Molecule *molecule)
         note_variables(&geometry, text_take(text));
     }
     geometry.at = memory_small((size_t)count, sizeof *geometry.at);
-    Status status = count <= MOST_ATOMS
+    Status status = count <= MAX_ATOMS
                         ? read_variables(text, &geometry)
-                        : FAIL_AT(first, "there are more atoms than the limit of %d", MOST_ATOMS);
+                        : FAIL_AT(first, "there are more atoms than the limit of %d", MAX_ATOMS);
     for (int k = 0; k < count && status == STATUS_OK; k++) {
         status = read_centre(&geometry, first + k, molecule);
     }

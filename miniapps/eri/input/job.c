@@ -1,6 +1,6 @@
-#include "input/job.h"
+#include "eri/input/job.h"
 
-#include "input/gbs.h"
+#include "eri/input/gbs.h"
 
 #include <string.h>
 #include <strings.h>

@@ -1,8 +1,8 @@
 /* A Gaussian job file. docs/gaussian-input.md says what is taken, and what is refused. */
 #pragma once
 
-#include "input/link0.h"
-#include "input/molecule.h"
+#include "eri/input/link0.h"
+#include "eri/input/molecule.h"
 
 enum { LIST_LENGTH = 512 };
 

@@ -1,5 +1,5 @@
 /* The names of the shipped basis sets. */
-#include "input/gbs.h"
+#include "eri/input/gbs.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -20,13 +20,13 @@ static const struct {
     {"def2tzvpp", "def2-tzvpp"},
 };
 
-enum { LONGEST_NAME = 32 };
+enum { MAX_NAME_LENGTH = 32 };
 
-static size_t plain_spelling(const char *name, char plain[LONGEST_NAME])
+static size_t plain_spelling(const char *name, char plain[MAX_NAME_LENGTH])
 {
     size_t length = 0;
 
-    for (; *name != '\0' && length + 1 < LONGEST_NAME; name++) {
+    for (; *name != '\0' && length + 1 < MAX_NAME_LENGTH; name++) {
         if (*name != '-' && *name != ' ') {
             plain[length++] = (char)tolower((unsigned char)*name);
         }
@@ -37,7 +37,7 @@ static size_t plain_spelling(const char *name, char plain[LONGEST_NAME])
 
 const char *basis_file_of(const char *name)
 {
-    char plain[LONGEST_NAME];
+    char plain[MAX_NAME_LENGTH];
     const size_t length = plain_spelling(name, plain);
 
     for (int k = 0; k < COUNT_OF(LIBRARY); k++) {
@@ -52,7 +52,7 @@ bool looks_like_a_basis(const char *word)
 {
     static const char *const starts[] = {"sto",  "321", "431", "621", "631", "ccp", "augcc", "def2",
                                          "lanl", "sdd", "tzv", "svp", "qzv", "d95", "cep"};
-    char plain[LONGEST_NAME];
+    char plain[MAX_NAME_LENGTH];
     bool found = false;
 
     plain_spelling(word, plain);
@@ -64,7 +64,7 @@ bool looks_like_a_basis(const char *word)
 
 Status refuse_basis(const char *name)
 {
-    char plain[LONGEST_NAME];
+    char plain[MAX_NAME_LENGTH];
 
     plain_spelling(name, plain);
     const char *reason =

@@ -1,4 +1,4 @@
-#include "input/link0.h"
+#include "eri/input/link0.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -6,11 +6,11 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MOST_NUMBERS = 1024, HIGHEST_NUMBER = 99999 };
+enum { MAX_NUMBERS = 1024, HIGHEST_NUMBER = 99999 };
 
 typedef struct {
     int count;
-    int number[MOST_NUMBERS];
+    int number[MAX_NUMBERS];
 } Numbers;
 
 /* Steps over a mark, and the spaces around it. */
@@ -43,7 +43,7 @@ static bool take_list(const char **text, Numbers *list)
         good = good && (!take_mark(text, '-') || take_number(text, &last));
         good = good && (!take_mark(text, '/') || take_number(text, &stride));
         if (!good || stride < 1 || last < first ||
-            (last - first) / stride >= MOST_NUMBERS - list->count) {
+            (last - first) / stride >= MAX_NUMBERS - list->count) {
             return false;
         }
         for (long number = first; number <= last; number += stride) {
@@ -88,7 +88,7 @@ static void take_gpus(Link0 *link0, const char *rest, Hardware hardware)
 
     link0->gpus = 0;
     if (!take_list(&rest, &gpus) || !take_list(&rest, &cpus) || *rest != '\0' ||
-        gpus.count != cpus.count || gpus.count > MOST_GPUS) {
+        gpus.count != cpus.count || gpus.count > MAX_GPUS) {
         return;
     }
     spell(&cpus, controlling);
@@ -111,20 +111,21 @@ void link0_take(Link0 *link0, const char *line, Hardware hardware)
     }
 }
 
-void link0_apply(Link0 *link0, MachineWish *wish)
+void link0_apply(Link0 *link0, MachineConfig *config)
 {
-    link0->used[LINK0_CPU] = link0->cpu_count > 0 && wish->threads == 0;
-    link0->used[LINK0_GPUCPU] = link0->gpus > 0 && wish->gpus == 0 && wish->backend != WANT_CPU;
+    link0->used[LINK0_CPU] = link0->cpu_count > 0 && config->threads == 0;
+    link0->used[LINK0_GPUCPU] =
+        link0->gpus > 0 && config->gpus == 0 && config->backend != CHOOSE_CPU;
     if (link0->used[LINK0_CPU]) {
-        wish->threads = link0->cpu_count;
-        wish->cpus = link0->cpus;
+        config->threads = link0->cpu_count;
+        config->cpus = link0->cpus;
     }
     if (link0->used[LINK0_GPUCPU]) {
-        wish->gpus = link0->gpus;
-        memcpy(wish->gpu, link0->gpu, sizeof wish->gpu);
+        config->gpus = link0->gpus;
+        memcpy(config->gpu, link0->gpu, sizeof config->gpu);
         /* Gaussian computes on the cores that control no GPU. */
-        if (wish->share == SHARE_UNSAID && link0->cpu_count > link0->gpus) {
-            wish->share = SHARE_BALANCED;
+        if (config->share == SHARE_UNSET && link0->cpu_count > link0->gpus) {
+            config->share = SHARE_BALANCED;
         }
     }
 }

@@ -15,7 +15,7 @@ typedef struct {
     char cpus[CPU_LIST_LENGTH]; /* of %CPU, one by one */
     int cpu_count;
     int gpus;
-    int gpu[MOST_GPUS];
+    int gpu[MAX_GPUS];
 
     bool used[2]; /* whether each kind of line has set a default */
 } Link0;
@@ -29,4 +29,4 @@ Link0Kind link0_kind(const char *line);
 void link0_take(Link0 *link0, const char *line, Hardware hardware);
 
 /* Fills in what the wish leaves unsaid. It then points into `link0`. */
-void link0_apply(Link0 *link0, MachineWish *wish);
+void link0_apply(Link0 *link0, MachineConfig *config);

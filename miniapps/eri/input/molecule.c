@@ -1,4 +1,4 @@
-#include "input/molecule.h"
+#include "eri/input/molecule.h"
 
 #include "base/memory.h"
 #include "base/vector.h"

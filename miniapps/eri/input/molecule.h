@@ -2,11 +2,11 @@
 #pragma once
 
 #include "base/inline.h"
-#include "input/text.h"
+#include "eri/input/text.h"
 
 #define BOHR_IN_ANGSTROM 0.52917721092 /* as in Gaussian 16 */
 
-enum { MOST_ATOMS = 20000, MOST_PRIMITIVES = 32, LAST_ELEMENT = 118 };
+enum { MAX_ATOMS = 20000, MAX_PRIMITIVES = 32, LAST_ELEMENT = 118 };
 
 typedef struct {
     int element;
@@ -19,8 +19,8 @@ typedef struct {
     int atom;
     int l;
     int primitives;
-    double exponent[MOST_PRIMITIVES];
-    double coefficient[MOST_PRIMITIVES];
+    double exponent[MAX_PRIMITIVES];
+    double coefficient[MAX_PRIMITIVES];
 } Contraction;
 
 typedef enum { SHELLS_UNSET, SHELLS_PURE, SHELLS_CARTESIAN } ShellForm;

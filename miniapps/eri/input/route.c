@@ -1,7 +1,7 @@
 /* Every keyword is either known to leave the Hartree-Fock energy as it is, or refused. */
-#include "input/job.h"
+#include "eri/input/job.h"
 
-#include "input/gbs.h"
+#include "eri/input/gbs.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -180,7 +180,7 @@ static void close_up(const char *text, char *closed)
 
 static Status take_line(const Line *line, bool *has_basis, Route *route)
 {
-    char closed[LONGEST_LINE + 1];
+    char closed[MAX_LINE_LENGTH + 1];
     const bool marked = line->text[0] == '#';
     Words words;
 

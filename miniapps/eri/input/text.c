@@ -1,4 +1,4 @@
-#include "input/text.h"
+#include "eri/input/text.h"
 
 #include "base/memory.h"
 
@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const double MOST_BYTES = 1e8;
-enum { MOST_FILES = 256, MOST_LINES = 2000000, DEEPEST = 8 };
+static const double MAX_BYTES = 1e8;
+enum { MAX_FILES = 256, MAX_LINES = 2000000, DEEPEST = 8 };
 
 static void append(Text *text, const char *content, const char *path, int64_t number)
 {
@@ -28,7 +28,7 @@ static Status include(Text *text, const Lines *lines, char *name, int depth)
         name[strlen(name) - 2] = '\0';
     }
     name = text_unwrap(name);
-    if (depth == DEEPEST || text->files == MOST_FILES) {
+    if (depth == DEEPEST || text->files == MAX_FILES) {
         return FAIL_AT(lines, "too many files are included; does one include itself?");
     }
     const int folder = name[0] != '/' && slash != NULL ? (int)(slash - lines->path) + 1 : 0;
@@ -51,8 +51,8 @@ static Status read_lines(Text *text, Lines *lines, int depth)
             length--;
         }
         line[length] = '\0';
-        if (text->count == MOST_LINES) {
-            return FAIL_AT(lines, "there are more lines than the limit of %d", MOST_LINES);
+        if (text->count == MAX_LINES) {
+            return FAIL_AT(lines, "there are more lines than the limit of %d", MAX_LINES);
         }
         if (line[0] == '@') {
             TRY(include(text, lines, line + 1, depth));
@@ -69,7 +69,7 @@ static Status read_file(Text *text, char *path, int depth)
     Lines *lines = memory_small(1, sizeof *lines);
 
     text->path[text->files++] = path;
-    Status status = lines_open(lines, path, MOST_BYTES);
+    Status status = lines_open(lines, path, MAX_BYTES);
     status = status == STATUS_OK ? read_lines(text, lines, depth) : status;
     if (depth == 0) {
         append(text, "", path, lines->number + 1);
@@ -81,7 +81,7 @@ static Status read_file(Text *text, char *path, int depth)
 
 Status text_read(Text *text, const char *path)
 {
-    *text = (Text){.path = memory_small(MOST_FILES, sizeof(char *))};
+    *text = (Text){.path = memory_small(MAX_FILES, sizeof(char *))};
     return read_file(text, memory_printf("%s", path), 0);
 }
 
@@ -139,7 +139,7 @@ void words_of(const char *line, const char *separators, Words *words)
             out += in_word;
             in_word = false;
         } else if (!isspace((unsigned char)*line)) {
-            if (!in_word && words->count < MOST_WORDS - 1) {
+            if (!in_word && words->count < MAX_WORDS - 1) {
                 words->word[words->count++] = out;
             }
             *out++ = (char)tolower((unsigned char)*line);
@@ -147,7 +147,7 @@ void words_of(const char *line, const char *separators, Words *words)
         }
     }
     *out = '\0';
-    for (int k = words->count; k < MOST_WORDS; k++) {
+    for (int k = words->count; k < MAX_WORDS; k++) {
         words->word[k] = out;
     }
 }

@@ -34,13 +34,13 @@ static inline bool is_blank(const Line *line)
 bool text_skip_blanks(Text *text);
 void text_skip_section(Text *text);
 
-enum { MOST_WORDS = 128 };
+enum { MAX_WORDS = 128 };
 
 /* In lower case. */
 typedef struct {
     int count;
-    const char *word[MOST_WORDS]; /* empty after the last */
-    char buffer[2 * LONGEST_LINE];
+    const char *word[MAX_WORDS]; /* empty after the last */
+    char buffer[2 * MAX_LINE_LENGTH];
 } Words;
 
 /* Spaces, tabs and the other `separators` part words, except within brackets. */

@@ -1,8 +1,8 @@
 /* A count, a title, and a line for each atom: its element, and x, y and z in angstrom. */
-#include "input/molecule.h"
+#include "eri/input/molecule.h"
 
+#include "eri/input/xyz_title.h"
 #include "input/row.h"
-#include "input/xyz_title.h"
 
 #include <string.h>
 
@@ -29,8 +29,8 @@ static Status read_atom(const Lines *lines, const Row *row, const XyzTitle *titl
     if (atom.element == 0) {
         return FAIL_AT(lines, "'%.20s' is not an element", row->text[title->element_column]);
     }
-    if (molecule->atoms == MOST_ATOMS) {
-        return FAIL_AT(lines, "there are more atoms than the limit of %d", MOST_ATOMS);
+    if (molecule->atoms == MAX_ATOMS) {
+        return FAIL_AT(lines, "there are more atoms than the limit of %d", MAX_ATOMS);
     }
     for (int c = 0; c < 3; c++) {
         TRY(row_number(lines, row, title->position_column + c, &atom.at[c]));
@@ -55,7 +55,7 @@ static Status read_atoms(Lines *lines, const char *path, Molecule *molecule)
     XyzTitle title = xyz_plain_title();
     double promised = -1;
     int64_t title_line = -1;
-    char text[LONGEST_LINE + 1];
+    char text[MAX_LINE_LENGTH + 1];
     Row row;
 
     TRY(lines_open(lines, path, 1e8));

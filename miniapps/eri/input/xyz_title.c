@@ -1,7 +1,7 @@
-#include "input/xyz_title.h"
+#include "eri/input/xyz_title.h"
 
 #include "base/memory.h"
-#include "input/molecule.h"
+#include "eri/input/molecule.h"
 #include "input/row.h"
 
 #include <ctype.h>
@@ -51,7 +51,7 @@ static Status read_properties(const Lines *lines, char *list, XyzTitle *title)
         const char *width_text = strsep(&list, ":");
         int width = 0;
         if (width_text == NULL || !is_whole_number(width_text, &width) || width < 1 ||
-            width > MOST_FIELDS) {
+            width > MAX_FIELDS) {
             return FAIL_AT(lines, "Properties must be a list of name:type:columns");
         }
         if (text_place_in(name, "species element symbols") >= 0 ||

@@ -1,4 +1,4 @@
-#include "verify/checks.h"
+#include "eri/verify/checks.h"
 
 #include "base/memory.h"
 #include "base/random.h"
@@ -42,7 +42,7 @@ static Tolerance tolerance_for(const Scf *scf, double largest_density)
 static Status compare_kind(Check checks[2], const Scf *scf, const double *density,
                            Tolerance tolerance, int high, int low)
 {
-    const Team *team = scf->fock.exchange->team;
+    const Team *team = scf->fock.comm->team;
     const Basis *basis = scf->fock.basis;
     const Uniforms random = random_uniforms(0, (uint64_t)triangle_index(high, low), 0);
     const Shell *first = shell_near(basis, (int)(random.value[0] * basis->shells), high);
@@ -52,15 +52,15 @@ static Status compare_kind(Check checks[2], const Scf *scf, const double *densit
                               (int)(random.value[2] * (low + 1) * (low + 2) / 2)};
 
     for (int k = 0; k < 2 && shell[1] != NULL; k++) {
-        const Matrix built = k == 0 ? scf->fock.coulomb : scf->fock.exchange_matrix;
+        const Matrix built = k == 0 ? scf->fock.coulomb : scf->fock.exchange;
         double found = NAN;
-        TRY(device_copy_now(scf->fock.exchange->device, &found,
+        TRY(device_copy_now(scf->fock.comm->device, &found,
                             built.data + (shell[0]->first + component[0]) * built.stride +
                                 shell[1]->first + component[1],
                             sizeof found));
         if (check_compare(&checks[k], found,
-                          team_sum(team, (k == 0 ? coulomb_element : exchange_element)(
-                                             team, basis, density, shell, component)),
+                          team_allreduce_sum(team, (k == 0 ? coulomb_element : exchange_element)(
+                                                       team, basis, density, shell, component)),
                           tolerance)) {
             check_locate(&checks[k], "the %c shell of atom %d with the %c shell of atom %d",
                          "spdf"[high], shell[0] -> atom + 1, "spdf"[low], shell[1] -> atom + 1);
@@ -87,7 +87,7 @@ Status check_samples(Report *report, const Scf *scf)
         {"sampled_exchange", "the same for K"}};
     const Matrix working = scf->fock.density;
     double *density = NULL;
-    Status status = download(scf->fock.exchange->device, working, &density);
+    Status status = download(scf->fock.comm->device, working, &density);
     const Tolerance tolerance = tolerance_for(
         scf, status == STATUS_OK ? largest_of(density, working.rows * working.columns) : 0);
 
@@ -151,7 +151,7 @@ static Status trace_of(Device *device, Matrix x, Matrix y, double *trace, double
 Status check_all_elements(Report *report, Scf *scf)
 {
     static const char *const names[2] = {"all_coulomb", "all_exchange"};
-    Device *device = scf->fock.exchange->device;
+    Device *device = scf->fock.comm->device;
     const Matrix *work = scf->work;
     const double order = scf->fock.basis->working;
 
@@ -160,7 +160,9 @@ Status check_all_elements(Report *report, Scf *scf)
     for (int k = 0; k < 2; k++) {
         double traces[2];
         double size = 0;
-        TRY(trace_of(device, work[0], k == 0 ? scf->coulomb : scf->exchange, &traces[0], &size));
+        TRY(trace_of(device, work[0],
+                     k == 0 ? scf->term[TERM_COULOMB].matrix : scf->term[TERM_EXCHANGE].matrix,
+                     &traces[0], &size));
         TRY(trace_of(device, scf->density, work[1 + k], &traces[1], &size));
         report_compare(report, names[k],
                        "its trace with a random matrix, against that with the roles swapped; "

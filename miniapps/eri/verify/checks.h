@@ -1,7 +1,7 @@
 /* Verification of the J and K that an SCF holds, for its density. Collective. */
 #pragma once
 
-#include "scf/scf.h"
+#include "eri/method/scf/scf.h"
 #include "verify/report.h"
 
 /* An element of J or K over working functions, by McMurchie and Davidson's method and with no

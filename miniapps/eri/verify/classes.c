@@ -3,27 +3,27 @@
  * shells of each angular momentum. Among those shells, J and K then hold every component of every
  * class with a weight near 1, and are few enough to recompute by McMurchie and Davidson's method.
  */
-#include "verify/checks.h"
+#include "eri/verify/checks.h"
 
 #include "base/memory.h"
-#include "integrals/hermite.h"
+#include "eri/input/hermite.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 enum {
     SHELLS_A_MOMENTUM = 3,
-    MOST_SHELLS = SHELLS_A_MOMENTUM * (HIGHEST_L + 1),
-    MOST_FUNCTIONS = MOST_SHELLS * MOST_COMPONENTS,
-    PAIR_COMPONENTS = MOST_COMPONENTS * MOST_COMPONENTS,
+    MAX_SHELLS = SHELLS_A_MOMENTUM * (HIGHEST_L + 1),
+    MAX_FUNCTIONS = MAX_SHELLS * MAX_COMPONENTS,
+    PAIR_COMPONENTS = MAX_COMPONENTS * MAX_COMPONENTS,
 };
 
-typedef double Block[MOST_FUNCTIONS][MOST_FUNCTIONS];
+typedef double Block[MAX_FUNCTIONS][MAX_FUNCTIONS];
 
 typedef struct {
     int shells;
-    const Shell *shell[MOST_SHELLS]; /* by rising momentum */
-    int first[MOST_SHELLS + 1];      /* of each one's functions in a Block */
+    const Shell *shell[MAX_SHELLS]; /* by rising momentum */
+    int first[MAX_SHELLS + 1];      /* of each one's functions in a Block */
     Block density, found[2], expected[2];
 } Sample;
 
@@ -101,7 +101,7 @@ static void upload_density(Device *device, const Sample *sample, Matrix density)
 
 static void download_block(Device *device, const Sample *sample, Matrix working, Block block)
 {
-    const Matrix host = matrix_at(block[0], MOST_FUNCTIONS, MOST_FUNCTIONS, 1);
+    const Matrix host = matrix_at(block[0], MAX_FUNCTIONS, MAX_FUNCTIONS, 1);
 
     for (int pair = 0; pair < sample->shells * sample->shells; pair++) {
         const int a = pair / sample->shells, b = pair % sample->shells;
@@ -189,15 +189,16 @@ static void recompute(const Team *team, Sample *sample)
             }
         }
 #pragma omp critical
-        for (int k = 0; k < 2 * MOST_FUNCTIONS; k++) {
-            for (int j = 0; j < MOST_FUNCTIONS; j++) {
+        for (int k = 0; k < 2 * MAX_FUNCTIONS; k++) {
+            for (int j = 0; j < MAX_FUNCTIONS; j++) {
                 sample->expected[k % 2][k / 2][j] += sums[k % 2][k / 2][j];
             }
         }
         free(sums);
         free(potentials);
     }
-    team_sum_each(team, (double *)sample->expected, sizeof sample->expected / sizeof(double));
+    team_allreduce(team, REDUCE_SUM, (double *)sample->expected,
+                   sizeof sample->expected / sizeof(double));
 }
 
 static void compare(Report *report, const Sample *sample, double screen)
@@ -227,7 +228,7 @@ static void compare(Report *report, const Sample *sample, double screen)
 Status check_classes(Report *report, Scf *scf)
 {
     Fock *fock = &scf->fock;
-    Device *device = fock->exchange->device;
+    Device *device = fock->comm->device;
     Sample *sample = memory_small(1, sizeof *sample);
 
     choose_shells(fock->basis, sample);
@@ -235,7 +236,7 @@ Status check_classes(Report *report, Scf *scf)
     Status status = fock_build(fock, NULL, scf->work[0], scf->work[1], scf->work[2]);
     download_block(device, sample, fock->density, sample->density);
     download_block(device, sample, fock->coulomb, sample->found[0]);
-    download_block(device, sample, fock->exchange_matrix, sample->found[1]);
+    download_block(device, sample, fock->exchange, sample->found[1]);
     status = status == STATUS_OK ? device_wait(device) : status;
     if (status == STATUS_OK) {
         recompute(report->team, sample);

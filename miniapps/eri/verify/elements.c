@@ -1,6 +1,6 @@
-#include "verify/checks.h"
+#include "eri/verify/checks.h"
 
-#include "integrals/hermite.h"
+#include "eri/input/hermite.h"
 
 /* The potential on the bra, at one of its primitives, of c times the sum over d of weight[d] d. */
 static void add_shell_pair(const Product *bra, const Shell *c, const Shell *d,

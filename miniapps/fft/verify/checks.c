@@ -1,10 +1,10 @@
 /* The densities are transformed once more, and those spectra are checked against them. Their sum,
  * formed on the host, is then what every output must follow from. */
-#include "verify/checks.h"
+#include "fft/verify/checks.h"
 
 #include "base/memory.h"
 #include "cube/cell.h"
-#include "verify/witness.h"
+#include "fft/verify/random_field.h"
 
 #include <stdlib.h>
 
@@ -18,46 +18,47 @@ typedef struct {
     double mean_square; /* of the densities, summed over the levels */
     double overlap;     /* of densities and potentials: twice the energy over the volume */
     Check spectra, parseval, outputs;
-} Audit;
+} Checks;
 
 static WaveSums over_ranks(const Team *team, WaveSums sums)
 {
-    team_sum_each(team, sums.overlap, QUANTITIES);
-    sums.squares = team_sum(team, sums.squares);
-    sums.energy = team_sum(team, sums.energy);
-    sums.waves = team_sum(team, sums.waves);
+    team_allreduce(team, REDUCE_SUM, sums.overlap, QUANTITIES);
+    sums.squares = team_allreduce_sum(team, sums.squares);
+    sums.energy = team_allreduce_sum(team, sums.energy);
+    sums.waves = team_allreduce_sum(team, sums.waves);
     return sums;
 }
 
-static PointSums sum_points(const Team *team, const Witness *witness, const double *field)
+static PointSums sum_points(const Team *team, const RandomField *random, const double *field)
 {
-    const PointSums own = witness_points(witness, field);
-    return (PointSums){team_sum(team, own.overlap), team_sum(team, own.squares)};
+    const PointSums own = random_field_points(random, field);
+    return (PointSums){team_allreduce_sum(team, own.overlap),
+                       team_allreduce_sum(team, own.squares)};
 }
 
-static void compare_spectrum(Audit *audit, int level, const double *density,
+static void compare_spectrum(Checks *checks, int level, const double *density,
                              const Complex *spectrum)
 {
-    const Team *team = audit->report->team;
-    const Level *grid = &audit->solver->levels.level[level];
-    Witness witness = witness_create(grid, 1);
-    const PointSums points = sum_points(team, &witness, density);
+    const Team *team = checks->report->team;
+    const Level *grid = &checks->solver->levels.level[level];
+    RandomField random = random_field_create(grid, 1);
+    const PointSums points = sum_points(team, &random, density);
     const WaveSums waves =
-        over_ranks(team, witness_waves(&witness, KEEP_ALL, &grid->waves, spectrum));
+        over_ranks(team, random_field_waves(&random, KEEP_ALL, &grid->waves, spectrum));
 
-    if (check_compare(&audit->spectra, waves.overlap[DENSITY], points.overlap,
+    if (check_compare(&checks->spectra, waves.overlap[DENSITY], points.overlap,
                       (Tolerance){ROUNDING * sqrt(points.squares)})) {
-        check_locate(&audit->spectra, "the forward transform of level %d", level);
+        check_locate(&checks->spectra, "the forward transform of level %d", level);
     }
-    check_compare(&audit->parseval, waves.squares, points.squares / level_points(grid),
+    check_compare(&checks->parseval, waves.squares, points.squares / level_points(grid),
                   (Tolerance){.relative = ROUNDING});
-    audit->mean_square += waves.squares;
-    witness_destroy(&witness);
+    checks->mean_square += waves.squares;
+    random_field_destroy(&random);
 }
 
-static Status add_spectrum(Audit *audit, int level, const double *density, Complex *spectrum)
+static Status add_spectrum(Checks *checks, int level, const double *density, Complex *spectrum)
 {
-    Solver *solver = audit->solver;
+    Solver *solver = checks->solver;
     const Level *grid = &solver->levels.level[level];
     const int64_t count = box_waves(&grid->waves);
 
@@ -69,23 +70,23 @@ static Status add_spectrum(Audit *audit, int level, const double *density, Compl
     for (int64_t place = 0; place < count; place++) {
         const Wave wave = wave_at(&grid->waves, (uint32_t)place);
         spectrum[place] = complex_scaled(spectrum[place], 1 / level_points(grid));
-        if (witness_keeps(&grid->waves, wave, level == 0 ? KEEP_ALL : KEEP_COARSE)) {
-            Complex *sum = &audit->total[wave_place(&solver->levels.level[0].waves, wave)];
+        if (random_field_keeps(&grid->waves, wave, level == 0 ? KEEP_ALL : KEEP_COARSE)) {
+            Complex *sum = &checks->total[wave_place(&solver->levels.level[0].waves, wave)];
             *sum = (Complex){sum->re + spectrum[place].re, sum->im + spectrum[place].im};
         }
     }
-    compare_spectrum(audit, level, density, spectrum);
+    compare_spectrum(checks, level, density, spectrum);
     return STATUS_OK;
 }
 
-static Status check_input(Audit *audit, int level)
+static Status check_input(Checks *checks, int level)
 {
-    const Solver *solver = audit->solver;
+    const Solver *solver = checks->solver;
     double *density = field_fetch(solver, level, &solver->input[level]);
     Complex *spectrum =
         memory_large((size_t)box_waves(&solver->levels.level[level].waves) + 1, sizeof *spectrum);
     const Status status = density != NULL && spectrum != NULL
-                              ? add_spectrum(audit, level, density, spectrum)
+                              ? add_spectrum(checks, level, density, spectrum)
                               : STATUS_CANNOT_RUN;
 
     free(density);
@@ -107,10 +108,10 @@ static double largest_factor(const Levels *levels, int64_t quantity)
     return quantity == DENSITY ? 1 : quantity == POTENTIAL ? longest * longest / M_PI : highest;
 }
 
-static Status add_overlap(Audit *audit, int level, const double *potential)
+static Status add_overlap(Checks *checks, int level, const double *potential)
 {
-    const Level *grid = &audit->solver->levels.level[level];
-    double *density = field_fetch(audit->solver, level, &audit->solver->input[level]);
+    const Level *grid = &checks->solver->levels.level[level];
+    double *density = field_fetch(checks->solver, level, &checks->solver->input[level]);
     long double sum = 0;
 
     if (density == NULL) {
@@ -119,22 +120,22 @@ static Status add_overlap(Audit *audit, int level, const double *potential)
     for (int64_t k = 0; k < level_own_points(grid); k++) {
         sum += density[k] * potential[k];
     }
-    audit->overlap += team_sum(audit->report->team, (double)sum) / level_points(grid);
+    checks->overlap += team_allreduce_sum(checks->report->team, (double)sum) / level_points(grid);
     free(density);
     return STATUS_OK;
 }
 
-static Status check_outputs(Audit *audit, int level, WaveSums *waves)
+static Status check_outputs(Checks *checks, int level, WaveSums *waves)
 {
-    const Solver *solver = audit->solver;
-    const Team *team = audit->report->team;
+    const Solver *solver = checks->solver;
+    const Team *team = checks->report->team;
     const Level *grid = &solver->levels.level[level];
     const Range outputs = solver_outputs(solver->task);
-    Witness witness = witness_create(grid, 2);
+    RandomField random = random_field_create(grid, 2);
     Status status = STATUS_OK;
 
-    *waves = over_ranks(team, witness_waves(&witness, level == 0 ? KEEP_SPHERE : KEEP_COARSE,
-                                            &solver->levels.level[0].waves, audit->total));
+    *waves = over_ranks(team, random_field_waves(&random, level == 0 ? KEEP_SPHERE : KEEP_COARSE,
+                                                 &solver->levels.level[0].waves, checks->total));
     for (int64_t quantity = outputs.first;
          quantity < outputs.first + outputs.count && status == STATUS_OK; quantity++) {
         double *field = field_fetch(solver, level, &solver->output[level][quantity]);
@@ -143,23 +144,23 @@ static Status check_outputs(Audit *audit, int level, WaveSums *waves)
             break;
         }
         const double bound = largest_factor(&solver->levels, quantity) *
-                             sqrt(audit->mean_square * level_points(grid));
-        if (check_compare(&audit->outputs, sum_points(team, &witness, field).overlap,
+                             sqrt(checks->mean_square * level_points(grid));
+        if (check_compare(&checks->outputs, sum_points(team, &random, field).overlap,
                           waves->overlap[quantity], (Tolerance){ROUNDING * bound})) {
-            check_locate(&audit->outputs, "the backward transform of level %d", level);
+            check_locate(&checks->outputs, "the backward transform of level %d", level);
         }
-        status = quantity == POTENTIAL ? add_overlap(audit, level, field) : STATUS_OK;
+        status = quantity == POTENTIAL ? add_overlap(checks, level, field) : STATUS_OK;
         free(field);
     }
-    witness_destroy(&witness);
+    random_field_destroy(&random);
     return status;
 }
 
-static Status check_list(Audit *audit)
+static Status check_list(Checks *checks)
 {
-    const Solver *solver = audit->solver;
+    const Solver *solver = checks->solver;
     const WaveBox *box = &solver->levels.level[0].waves;
-    const Tolerance tolerance = {1e-14 * sqrt(audit->mean_square)};
+    const Tolerance tolerance = {1e-14 * sqrt(checks->mean_square)};
     Check check = {"list",
                    "every wave against the sum of the spectra, to rounding; and their order"};
     Complex *list = NULL;
@@ -169,7 +170,7 @@ static Status check_list(Audit *audit)
 
     const Status status = list_fetch(solver, &list, &places);
     for (int64_t k = 0; status == STATUS_OK && k < solver->listing[0].count; k++) {
-        const Complex *expected = &audit->total[places[k]];
+        const Complex *expected = &checks->total[places[k]];
         const double key = listing_key(box, places[k]);
         check_compare(&check, fabs(list[k].re - expected->re) + fabs(list[k].im - expected->im), 0,
                       tolerance);
@@ -180,53 +181,53 @@ static Status check_list(Audit *audit)
     free(places);
     TRY(status);
     check_compare(&check, (double)disorders, 0, (Tolerance){0.5});
-    report_check(audit->report, check);
+    report_check(checks->report, check);
     return STATUS_OK;
 }
 
-static void check_totals(Audit *audit, const WaveSums *finest)
+static void check_totals(Checks *checks, const WaveSums *finest)
 {
-    const Solver *solver = audit->solver;
+    const Solver *solver = checks->solver;
     const bool has_energy = solver->task != TASK_TRANSFORM;
-    const double floor = 1e-14 * audit->mean_square *
+    const double floor = 1e-14 * checks->mean_square *
                          largest_factor(&solver->levels, has_energy ? POTENTIAL : DENSITY);
     Check totals = {"totals",
                     "the run's sum over waves and its mean, against the host's; to rounding"};
 
     check_compare(&totals, solver->result->weighted_squares,
                   has_energy ? finest->energy : finest->squares, (Tolerance){floor, ROUNDING});
-    if (audit->report->team->rank == 0) {
-        check_compare(&totals, solver->result->mean, audit->total[0].re,
-                      (Tolerance){ROUNDING * sqrt(audit->mean_square)});
+    if (checks->report->team->rank == 0) {
+        check_compare(&totals, solver->result->mean, checks->total[0].re,
+                      (Tolerance){ROUNDING * sqrt(checks->mean_square)});
     }
     if (has_energy) {
-        check_compare(&audit->parseval, audit->overlap, solver->result->weighted_squares,
+        check_compare(&checks->parseval, checks->overlap, solver->result->weighted_squares,
                       (Tolerance){floor, ROUNDING});
     }
-    report_check(audit->report, totals);
-    report_value(audit->report, "g_vectors", finest->waves);
+    report_check(checks->report, totals);
+    report_value(checks->report, "g_vectors", finest->waves);
 }
 
-static Status audit_all(Audit *audit)
+static Status check_all(Checks *checks)
 {
-    WaveSums waves[MOST_LEVELS] = {0};
+    WaveSums waves[MAX_LEVELS] = {0};
 
-    for (int level = 0; level < audit->solver->levels.count; level++) {
-        TRY(check_input(audit, level));
+    for (int level = 0; level < checks->solver->levels.count; level++) {
+        TRY(check_input(checks, level));
     }
-    for (int level = 0; level < audit->solver->levels.count; level++) {
-        TRY(check_outputs(audit, level, &waves[level]));
+    for (int level = 0; level < checks->solver->levels.count; level++) {
+        TRY(check_outputs(checks, level, &waves[level]));
     }
-    check_totals(audit, &waves[0]);
-    report_check(audit->report, audit->spectra);
-    report_check(audit->report, audit->outputs);
-    report_check(audit->report, audit->parseval);
-    return audit->solver->task != TASK_HARTREE ? check_list(audit) : STATUS_OK;
+    check_totals(checks, &waves[0]);
+    report_check(checks->report, checks->spectra);
+    report_check(checks->report, checks->outputs);
+    report_check(checks->report, checks->parseval);
+    return checks->solver->task != TASK_HARTREE ? check_list(checks) : STATUS_OK;
 }
 
 Status check_all_points(Report *report, Solver *solver)
 {
-    Audit audit = {
+    Checks checks = {
         report,
         solver,
         memory_large((size_t)box_waves(&solver->levels.level[0].waves) + 1, sizeof(Complex)),
@@ -240,8 +241,8 @@ Status check_all_points(Report *report, Solver *solver)
             {"all_points",
              "each output's overlap with a random field, over points and over waves; to rounding"},
     };
-    const Status status = audit.total != NULL ? audit_all(&audit) : STATUS_CANNOT_RUN;
+    const Status status = checks.total != NULL ? check_all(&checks) : STATUS_CANNOT_RUN;
 
-    free(audit.total);
+    free(checks.total);
     return status;
 }

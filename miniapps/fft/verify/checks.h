@@ -1,8 +1,8 @@
 /* The checks of a run. They are collective. */
 #pragma once
 
-#include "charges.h"
-#include "solver.h"
+#include "fft/input/charges.h"
+#include "fft/method/solver.h"
 #include "verify/report.h"
 
 /* Host bytes for each wave of the finest box: two spectra and a grid. */

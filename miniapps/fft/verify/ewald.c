@@ -2,7 +2,7 @@
  *
  * Two Gaussians interact as erf(r / w) / r, where w^2 = 2 (sigma_1^2 + sigma_2^2). The same with
  * one wide w for all pairs is summed over waves, and the difference over nearby images. */
-#include "verify/checks.h"
+#include "fft/verify/checks.h"
 
 #include "base/random.h"
 #include "cube/cell.h"
@@ -11,7 +11,7 @@
 #include <stdlib.h>
 
 static const double DECAYED = 5.9; /* exp(-5.9^2) is 8e-16 */
-static const double LEAST_RESOLUTION = 4.5;
+static const double MIN_RESOLUTION = 4.5;
 enum { SAMPLES = 8 };
 
 typedef struct {
@@ -149,11 +149,11 @@ static Status sample_potential(Ewald *ewald, const Solver *solver, double found[
             point[1] < grid->own[1].count) {
             const int64_t place =
                 (point[0] * grid->own[1].count + point[1]) * grid->size[2] + point[2];
-            TRY(device_copy_now(solver->home, &found[k],
-                                solver->output[0][POTENTIAL].at_home + place, sizeof(double)));
+            TRY(device_copy_now(solver->storage, &found[k],
+                                solver->output[0][POTENTIAL].stored + place, sizeof(double)));
         }
     }
-    team_sum_each(ewald->team, found, SAMPLES);
+    team_allreduce(ewald->team, REDUCE_SUM, found, SAMPLES);
     return STATUS_OK;
 }
 
@@ -173,7 +173,7 @@ Status check_against_ewald(Report *report, const Solver *solver, const Gaussians
         peaks += fabs(a->strength) / a->sigma;
         self += a->strength * a->strength / a->sigma;
     }
-    if (resolution < LEAST_RESOLUTION) {
+    if (resolution < MIN_RESOLUTION) {
         report_note(report, "the grid or the cutoff does not resolve the narrowest charge, so the "
                             "answer is not that of the Ewald sum, and is not compared with it");
         return STATUS_OK;
@@ -181,7 +181,7 @@ Status check_against_ewald(Report *report, const Solver *solver, const Gaussians
     TRY(sample_potential(&ewald, solver, found));
     sum_images(&ewald, sums);
     sum_waves(&ewald, sums);
-    team_sum_each(report->team, sums, SUMS);
+    team_allreduce(report->team, REDUCE_SUM, sums, SUMS);
     add_background(&ewald, sums);
 
     const double lost = exp(-resolution * resolution / 2);

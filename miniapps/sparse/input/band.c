@@ -1,4 +1,4 @@
-#include "input/generated.h"
+#include "sparse/input/generated.h"
 
 #include "base/random.h"
 
@@ -9,7 +9,7 @@ static void fill_at_random(const BlockMatrix *host, BlockPlace place, Block bloc
     for (int k = 0; k < block.rows * block.columns; k++) {
         if (k % 4 == 0) {
             four = random_uniforms(*(const uint64_t *)seed,
-                                   (uint64_t)place.row * MOST_BLOCKS + (uint64_t)place.column,
+                                   (uint64_t)place.row * MAX_BLOCKS + (uint64_t)place.column,
                                    (uint64_t)k / 4);
         }
         *element_of(&host->local, block, k / block.columns, k % block.columns) =

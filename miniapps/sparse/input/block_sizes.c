@@ -1,4 +1,4 @@
-#include "input/files.h"
+#include "sparse/input/files.h"
 
 #include "base/memory.h"
 #include "input/lines.h"
@@ -22,10 +22,10 @@ static Status read_line(const Lines *lines, char *line, Dimension *dimension)
     }
     for (char *word = strtok_r(line, separators, &place); word != NULL;
          word = strtok_r(NULL, separators, &place)) {
-        if (!text_to_number(word, &size) || !(size >= 1 && size <= LONGEST_BLOCK) ||
+        if (!text_to_number(word, &size) || !(size >= 1 && size <= MAX_BLOCK_SIZE) ||
             size != floor(size)) {
             return FAIL_AT(lines, "a block size is a whole number from 1 to %d, not '%.40s'",
-                           LONGEST_BLOCK, word);
+                           MAX_BLOCK_SIZE, word);
         }
         TRY(dimension_append(dimension, (int)size));
     }
@@ -66,7 +66,7 @@ Status file_dimension(const Team *team, const char *path, int order, Dimension *
     TRY(team_agree(team, status));
     team_broadcast(team, &dimension->count, sizeof dimension->count);
     dimension->size =
-        memory_resize(dimension->size, (size_t)dimension->count + LONGEST_SIDE, sizeof(int));
+        memory_resize(dimension->size, (size_t)dimension->count + MAX_TILE_SIDE, sizeof(int));
     team_broadcast(team, dimension->size, (size_t)dimension->count * sizeof(int));
     return dimension_finish(dimension);
 }

@@ -1,4 +1,4 @@
-#include "input/entries.h"
+#include "sparse/input/entries.h"
 
 #include "base/inline.h"
 #include "input/row.h"
@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-static const double MOST_BYTES = 1e12;
+static const double MAX_BYTES = 1e12;
 
 /* A Fortran record, with its length on either side. */
 enum { RECORD_BYTES = 24, PAYLOAD_BYTES = 16 };
@@ -79,7 +79,7 @@ Status entries_open(EntryFile *file, const char *path)
     int32_t first = 0;
 
     *file = (EntryFile){0};
-    TRY(lines_open(&file->lines, path, MOST_BYTES));
+    TRY(lines_open(&file->lines, path, MAX_BYTES));
     file->format = fread(&first, sizeof first, 1, file->lines.file) == 1 && first == PAYLOAD_BYTES
                        ? FILE_CP2K_BINARY
                        : FILE_CP2K_TEXT;

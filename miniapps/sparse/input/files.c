@@ -1,7 +1,7 @@
-#include "input/files.h"
+#include "sparse/input/files.h"
 
 #include "base/memory.h"
-#include "input/entries.h"
+#include "sparse/input/entries.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -87,8 +87,8 @@ static void keep(Kept *kept, Entry entry)
 }
 
 /* In pieces, so that no rank holds more than its own. */
-static Status deal_entries(const Team *team, EntryFile *file, const char *path,
-                           const FileSurvey *survey, Kept *kept)
+static Status broadcast_entries(const Team *team, EntryFile *file, const char *path,
+                                const FileSurvey *survey, Kept *kept)
 {
     enum { PIECE = 1 << 16 };
     Status status = team_agree(team, team->rank == 0 ? entries_open(file, path) : STATUS_OK);
@@ -190,11 +190,11 @@ static Status store_entries(const BlockMatrix *host, const char *path, const Fil
 Status file_load(Algebra *algebra, const char *path, const FileSurvey *survey,
                  const Dimension *dimension, BlockMatrix *matrix)
 {
-    const Team *team = algebra->job->team;
+    const Team *team = algebra->comm->team;
     Kept kept = {{algebra, dimension, dimension}};
     EntryFile file = {0};
     BlockMatrix host = {0};
-    Status status = deal_entries(team, &file, path, survey, &kept);
+    Status status = broadcast_entries(team, &file, path, survey, &kept);
 
     entries_close(&file);
     for (int mirror = 0; mirror < 2; mirror++) {

@@ -1,7 +1,7 @@
 /* Users' symmetric matrices, and their block sizes. Rank 0 reads. All calls are collective. */
 #pragma once
 
-#include "matrix/host.h"
+#include "sparse/method/matrix/host.h"
 
 /* What one pass over a file shows. */
 typedef struct {

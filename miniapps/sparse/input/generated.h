@@ -1,7 +1,7 @@
 /* Generated matrices. Their numbers are keyed by block, so they are the same on any ranks. */
 #pragma once
 
-#include "matrix/host.h"
+#include "sparse/method/matrix/host.h"
 
 enum { MOLECULE_FUNCTIONS = 23, MOLECULE_ELECTRONS = 8, ATOMS_A_MOLECULE = 3 };
 

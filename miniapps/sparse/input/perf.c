@@ -1,5 +1,5 @@
 /* DBCSR's random matrices: its seeds, and LAPACK's multiplicative generator modulo 2^48. */
-#include "input/perf.h"
+#include "sparse/input/perf.h"
 
 static const uint64_t LOW_48_BITS = (UINT64_C(1) << 48) - 1;
 

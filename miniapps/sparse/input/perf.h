@@ -1,9 +1,9 @@
 /* DBCSR's benchmark descriptions, and the random matrices that they stand for. */
 #pragma once
 
-#include "matrix/host.h"
+#include "sparse/method/matrix/host.h"
 
-enum { PERF_A, PERF_B, PERF_C, MOST_SIZE_PAIRS = 64 };
+enum { PERF_A, PERF_B, PERF_C, MAX_SIZE_PAIRS = 64 };
 enum { ALONG_M, ALONG_N, ALONG_K };
 
 typedef struct {
@@ -15,7 +15,7 @@ typedef struct {
     double alpha, beta;
     int repetitions;
     int pairs[3];
-    int pair[3][MOST_SIZE_PAIRS][2]; /* so many blocks, of this size */
+    int pair[3][MAX_SIZE_PAIRS][2]; /* so many blocks, of this size */
     bool checked;
     double tolerance;
     double checksum[2];

@@ -1,5 +1,5 @@
 /* A .perf file has one value a line, in a fixed order. */
-#include "input/perf.h"
+#include "sparse/input/perf.h"
 
 #include "input/lines.h"
 
@@ -118,12 +118,12 @@ static Status read_sizes_and_checksums(Lines *lines, Perf *perf)
     char letter = 0;
 
     for (int k = 0; k < 3; k++) {
-        TRY(next_integer(lines, "a count of block sizes", 1, MOST_SIZE_PAIRS, &perf->pairs[k]));
+        TRY(next_integer(lines, "a count of block sizes", 1, MAX_SIZE_PAIRS, &perf->pairs[k]));
     }
     for (int k = 0; k < 3; k++) {
         for (int pair = 0; pair < perf->pairs[k]; pair++) {
             TRY(next_integer(lines, "a multiplicity", 1, INT_MAX, &perf->pair[k][pair][0]));
-            TRY(next_integer(lines, "a block size", 1, LONGEST_BLOCK, &perf->pair[k][pair][1]));
+            TRY(next_integer(lines, "a block size", 1, MAX_BLOCK_SIZE, &perf->pair[k][pair][1]));
         }
     }
     TRY(next_letter(lines, "whether to compare checksums", "tf", &letter));

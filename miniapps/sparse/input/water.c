@@ -3,7 +3,7 @@
  * Molecules sit near the sites of a cubic lattice; lengths are in its spacing. Between two of them,
  * H and S have a random block that falls off exponentially. The levels of one molecule are on the
  * diagonal, and the couplings are too weak to close the gap between the fourth and the fifth. */
-#include "input/generated.h"
+#include "sparse/input/generated.h"
 
 #include "base/memory.h"
 #include "base/random.h"
@@ -152,7 +152,7 @@ static void fill_block(const BlockMatrix *host, BlockPlace place, Block block, c
     const int64_t row = host->rows->start[place.row];
     const int64_t column = host->columns->start[place.column];
     const int molecule[2] = {(int)(row / N), (int)(column / N)};
-    const uint64_t pair = (uint64_t)smaller(molecule[0], molecule[1]) * MOST_BLOCKS +
+    const uint64_t pair = (uint64_t)smaller(molecule[0], molecule[1]) * MAX_BLOCKS +
                           (uint64_t)larger(molecule[0], molecule[1]);
     const double strength =
         COUPLING[lattice->overlap] * strength_between(lattice, molecule[0], molecule[1]);

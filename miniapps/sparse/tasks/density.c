@@ -1,8 +1,8 @@
 /* The density matrix of generated water, or of a user's H and S. */
-#include "tasks/problem.h"
+#include "sparse/tasks/problem.h"
 
-#include "multiply/tuning.h"
-#include "verify/checks.h"
+#include "sparse/tasks/tuning.h"
+#include "sparse/verify/checks.h"
 
 #include <float.h>
 
@@ -109,16 +109,16 @@ static Status setup(Job *job)
     problem_setup(job);
     *density = (Density){&problem->algebra, .filter = settings->filter,
                          .occupied = (double)settings->electrons / 2,
-                         .method = (Method)settings->method, .least_gap = settings->least_gap};
+                         .method = (Method)settings->method, .min_gap = settings->min_gap};
     TRY(team_agree(job->team, load_matrices(job)));
     return tuning_choose(
-        &problem->algebra, settings->tune,
+        job, settings->tune,
         (Multiplication){1, &density->overlap, &density->hamiltonian, density->filter});
 }
 
 static Status reset(Job *job)
 {
-    Density *density = &((Problem *)job->state)->density;
+    Density *density = &state_of(job)->density;
 
     device_fill(job->device, density->density.local.data, NAN_BYTE,
                 sparse_data_bytes(&density->density.local));
@@ -129,14 +129,14 @@ static Status reset(Job *job)
 
 static Status run(Job *job, double *flops)
 {
-    TRY(density_solve(&((Problem *)job->state)->density));
+    TRY(density_solve(&state_of(job)->density));
     *flops = problem_flops(job);
     return STATUS_OK;
 }
 
 static const BlockMatrix *output_of(const Job *job)
 {
-    return &((const Problem *)job->state)->density.density;
+    return &state_of(job)->density.density;
 }
 
 static Status checksum(Job *job, double *sum)
@@ -157,12 +157,12 @@ static double largest_element(Job *job, const BlockMatrix *host)
     for (int64_t k = 0; k < host->local.units * UNIT_WORDS; k++) {
         largest = fmax(largest, fabs(host->local.data[k]));
     }
-    return team_largest(job->team, largest);
+    return team_allreduce_max(job->team, largest);
 }
 
 static void check_last_product(Job *job, const BlockMatrix *hosts)
 {
-    const Density *density = &((const Problem *)job->state)->density;
+    const Density *density = &state_of(job)->density;
 
     check_product(&job->report, (Multiplication){1, &hosts[0], &hosts[1], density->filter},
                   &hosts[2]);
@@ -197,7 +197,7 @@ static void check_result(Job *job, const BlockMatrix *hosts)
 
 static Status verify(Job *job)
 {
-    const Density *density = &((const Problem *)job->state)->density;
+    const Density *density = &state_of(job)->density;
 
     TRY(problem_verify(job,
                        (const BlockMatrix *[]){&density->density, &density->hamiltonian,
@@ -228,7 +228,7 @@ static bool refine(Job *job)
 
 static Status write_fields(Job *job, Result *result)
 {
-    const Density *density = &((const Problem *)job->state)->density;
+    const Density *density = &state_of(job)->density;
 
     TRY(problem_write(job, result, "hamiltonian", &density->hamiltonian));
     TRY(problem_write(job, result, "overlap", &density->overlap));

@@ -1,8 +1,8 @@
 /* One multiplication, of band matrices or from a .perf file: whole, or its numeric stage alone. */
-#include "tasks/problem.h"
+#include "sparse/tasks/problem.h"
 
-#include "multiply/tuning.h"
-#include "verify/checks.h"
+#include "sparse/tasks/tuning.h"
+#include "sparse/verify/checks.h"
 
 static Status plan_perf(Job *job, Plan *plan)
 {
@@ -122,7 +122,7 @@ static Status setup(Job *job)
                                      &operand[PERF_C],
                                      {perf->transposed[0], perf->transposed[1]}};
     const Status status =
-        tuning_choose(&problem->algebra, settings->tune,
+        tuning_choose(job, settings->tune,
                       settings->tune ? with_transposes_made(problem, transposes) : problem->call);
     matrix_free(&problem->algebra, &transposes[0]);
     matrix_free(&problem->algebra, &transposes[1]);
@@ -165,32 +165,32 @@ static Status setup_products(Job *job)
     TRY(setup(job));
     problem->product = product_prepare(&problem->algebra, problem->call);
     problem->result =
-        (BlockMatrix){problem->product.blend.out, problem->dimension, problem->dimension};
+        (BlockMatrix){problem->product.addition.out, problem->dimension, problem->dimension};
     return device_status(job->device);
 }
 
 static Status reset_products(Job *job)
 {
-    spoil(job, &((Problem *)job->state)->result.local);
+    spoil(job, &state_of(job)->result.local);
     problem_reset_statistics(job);
     return STATUS_OK;
 }
 
 static Status run_products(Job *job, double *flops)
 {
-    product_compute(&((Problem *)job->state)->product);
+    product_compute(&state_of(job)->product);
     *flops = problem_flops(job);
     return STATUS_OK;
 }
 
 static Status checksum(Job *job, double *sum)
 {
-    return problem_checksum(job, &((const Problem *)job->state)->result, sum);
+    return problem_checksum(job, &state_of(job)->result, sum);
 }
 
 static Status corrupt(Job *job)
 {
-    return problem_corrupt(job, &((const Problem *)job->state)->result);
+    return problem_corrupt(job, &state_of(job)->result);
 }
 
 static void make_checks(Job *job, const BlockMatrix *hosts)
@@ -206,7 +206,7 @@ static void make_checks(Job *job, const BlockMatrix *hosts)
     call.c = &hosts[PERF_C];
     check_product(&job->report, call, &hosts[3]);
     perf_checksums(&hosts[3], sums);
-    team_sum_each(job->team, sums, 2);
+    team_allreduce(job->team, REDUCE_SUM, sums, 2);
     for (int k = 0; k < 2; k++) {
         report_value(&job->report, names[k], sums[k]);
         if (perf->checked && call.filter == 0) {

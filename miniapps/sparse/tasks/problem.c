@@ -1,7 +1,7 @@
-#include "tasks/problem.h"
+#include "sparse/tasks/problem.h"
 
 #include "base/memory.h"
-#include "verify/checks.h"
+#include "sparse/verify/checks.h"
 
 #include <stdlib.h>
 
@@ -45,8 +45,7 @@ Status problem_plan(Job *job, Plan *plan, double blocks, double matrices)
         blocks * (longest * longest * sizeof(double) + INDEX_BYTES) / (double)plan->ranks;
     /* Two panels of each operand, beside the rank's own part. An MPI that takes device memory gets
      * them from four plain allocations, with a quarter to spare. */
-    const Exchange *exchange = &job->machine->exchange;
-    const double panels = exchange->direct && !exchange->direct_pool ? 4 + 5 : 4;
+    const double panels = job->comm != NULL && job->comm->stages_pool ? 4 + 5 : 4;
     plan->device_bytes = bytes * (matrices + (plan->ranks > 1 ? panels : 0));
     plan->host_bytes = bytes * fmin(matrices, HOST_MATRICES);
     return STATUS_OK;
@@ -66,13 +65,20 @@ void problem_setup(Job *job)
 {
     Problem *problem = job->state;
 
-    algebra_start(&problem->algebra, job, problem->dimension, problem->dimensions);
+    Algebra *algebra = &problem->algebra;
+
+    algebra->comm = job->comm;
+    algebra->kernels = job->variant->kernels;
+    algebra->phases = job->phases;
+    algebra->progress = &job->progress;
+    algebra->perturbation = job->common->perturb;
+    algebra_start(algebra, problem->dimension, problem->dimensions);
     problem_reset_statistics(job);
 }
 
 double problem_flops(const Job *job)
 {
-    return team_sum(job->team, ((const Problem *)job->state)->algebra.statistics.flops);
+    return team_allreduce_sum(job->team, state_of(job)->algebra.statistics.flops);
 }
 
 Status problem_checksum(Job *job, const BlockMatrix *matrix, double *sum)
@@ -97,13 +103,13 @@ Status problem_corrupt(Job *job, const BlockMatrix *matrix)
 
 void problem_report(Job *job, const BlockMatrix *matrix)
 {
-    const Algebra *algebra = &((const Problem *)job->state)->algebra;
+    const Algebra *algebra = &state_of(job)->algebra;
 
     report_value(&job->report, "blocks_a_row",
                  matrix_blocks(algebra, matrix) / matrix->rows->count);
     statistics_report(&algebra->statistics, job->machine->backend, &job->report);
     report_value(&job->report, "peak_bytes",
-                 team_largest(job->team, (double)device_peak_bytes(job->device)));
+                 team_allreduce_max(job->team, (double)device_peak_bytes(job->device)));
     report_unit(&job->report, "peak_bytes", "B");
 }
 
@@ -114,7 +120,7 @@ Status problem_verify(Job *job, const BlockMatrix *const *matrices, int count,
     Status status = STATUS_OK;
 
     for (int k = 0; k < count && status == STATUS_OK; k++) {
-        status = host_download(&((Problem *)job->state)->algebra, matrices[k], &hosts[k]);
+        status = host_download(&state_of(job)->algebra, matrices[k], &hosts[k]);
     }
     if (status == STATUS_OK) {
         checks(job, hosts);
@@ -148,12 +154,10 @@ static int64_t list_elements(const BlockMatrix *host, int32_t (*places)[2], doub
 static void write_elements(const Team *team, H5File *file, const char *name, int64_t count,
                            const void *places, const double *values)
 {
-    const int64_t total = (int64_t)team_sum(team, (double)count);
-    Range mine = {0, count};
+    const int64_t total = (int64_t)team_allreduce_sum(team, (double)count);
+    const Range mine = {team_exscan(team, count), count};
     char path[64];
 
-    MPI_Scan(&count, &mine.first, 1, MPI_INT64_T, MPI_SUM, team->all);
-    mine.first -= count;
     snprintf(path, sizeof path, "/fields/%s/places", name);
     h5_table(file, path, H5T_NATIVE_INT32, total, 2, mine, places);
     snprintf(path, sizeof path, "/fields/%s/values", name);
@@ -167,7 +171,7 @@ Status problem_write(Job *job, Result *result, const char *name, const BlockMatr
     if (!job->common->fields) {
         return STATUS_OK;
     }
-    Status status = host_download(&((Problem *)job->state)->algebra, matrix, &host);
+    Status status = host_download(&state_of(job)->algebra, matrix, &host);
     const int64_t count = status == STATUS_OK ? list_elements(&host, NULL, NULL) : 0;
     int32_t(*places)[2] = memory_large((size_t)count + 1, sizeof *places);
     double *values = memory_large((size_t)count + 1, sizeof *values);

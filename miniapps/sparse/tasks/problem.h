@@ -1,10 +1,11 @@
 /* What the tasks share: the options, the state, and a few steps. */
 #pragma once
 
-#include "dft/density.h"
-#include "input/files.h"
-#include "input/generated.h"
-#include "input/perf.h"
+#include "harness/app.h"
+#include "sparse/input/files.h"
+#include "sparse/input/generated.h"
+#include "sparse/input/perf.h"
+#include "sparse/method/density/density.h"
 
 typedef struct {
     double filter;
@@ -14,7 +15,7 @@ typedef struct {
     char *hamiltonian, *overlap, *blocks;
     int64_t electrons;
     int method;
-    double least_gap;
+    double min_gap;
     char *perf;
     int64_t rows;
     int64_t band;
@@ -41,6 +42,8 @@ typedef struct {
     Product product;
     BlockMatrix result;
 } Problem;
+
+DEFINE_JOB_ACCESSORS(SparseSettings, Problem)
 
 extern const Workload task_density, task_multiply, task_products;
 extern const Variant sparse_variants[];

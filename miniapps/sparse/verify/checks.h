@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "multiply/multiply.h"
+#include "sparse/method/multiply/multiply.h"
 
 /* A matrix in host memory, as it is stored or transposed. */
 typedef struct {

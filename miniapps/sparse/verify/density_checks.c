@@ -1,4 +1,4 @@
-#include "verify/checks.h"
+#include "sparse/verify/checks.h"
 
 static double trace_of_product(const Team *team, const BlockMatrix *sparser, const BlockMatrix *p)
 {
@@ -18,7 +18,7 @@ static double trace_of_product(const Team *team, const BlockMatrix *sparser, con
         }
         sum += part;
     }
-    return team_sum(team, (double)sum);
+    return team_allreduce_sum(team, (double)sum);
 }
 
 /* The product of a list of matrices, which ends in NULL, with x. */

@@ -1,4 +1,4 @@
-#include "verify/checks.h"
+#include "sparse/verify/checks.h"
 
 #include "base/memory.h"
 
@@ -93,7 +93,7 @@ static Strip take_row(const Team *team, Operand operand, int row, double scale)
             strip.mark[piece.column] = 1;
         }
     }
-    team_sum_each(team, strip.element, strip_words(strip));
+    team_allreduce(team, REDUCE_SUM, strip.element, strip_words(strip));
     return strip;
 }
 
@@ -140,7 +140,7 @@ static Strip multiply_row(const Team *team, Multiplication call, int row)
             add_product(call, call.filter / blocks, a, &piece, c);
         }
     }
-    team_sum_each(team, c.element, strip_words(c));
+    team_allreduce(team, REDUCE_SUM, c.element, strip_words(c));
     free(a.element);
     return c;
 }

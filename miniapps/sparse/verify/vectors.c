@@ -1,4 +1,4 @@
-#include "verify/checks.h"
+#include "sparse/verify/checks.h"
 
 #include "base/memory.h"
 #include "base/random.h"
@@ -59,7 +59,7 @@ Vector vector_times(const Team *team, Operand operand, Vector x)
             y.size[row] += size;
         }
     }
-    team_sum_each(team, y.value, 2 * y.length);
+    team_allreduce(team, REDUCE_SUM, y.value, 2 * y.length);
     return y;
 }
 

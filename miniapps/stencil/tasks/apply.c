@@ -1,29 +1,16 @@
 /* One operator on generated bands, beside a plain copy timed in the same run. */
-#include "tasks/operation.h"
 
 #include "base/memory.h"
-#include "model/fields.h"
+#include "stencil/input/fields.h"
+#include "stencil/tasks/problem.h"
+#include "stencil/verify/checks.h"
 #include "timing/statistics.h"
-#include "verify/gather.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 /* Far more than any cache holds. */
-static const int64_t LONGEST_COPY = INT64_C(1) << 28;
-
-typedef struct {
-    Operation operation;
-    double *copy;
-    int64_t copy_words;
-    int copies;
-    double *copy_seconds; /* one for each repetition */
-} Apply;
-
-static Apply *apply_of(const Job *job)
-{
-    return ((const Problem *)job->state)->task;
-}
+static const int64_t MAX_COPY = INT64_C(1) << 28;
 
 static Status plan(Job *job, Plan *plan)
 {
@@ -39,7 +26,7 @@ static Status plan(Job *job, Plan *plan)
                      kind == OPERATOR_RESTRICT      ? 2 * width
                      : kind == OPERATOR_INTERPOLATE ? width
                                                     : 2));
-    Apply *apply = problem->task = memory_small(1, sizeof *apply);
+    Apply *apply = &problem->apply;
     Operation *operation = &apply->operation;
     *operation =
         (Operation){kind,
@@ -49,11 +36,12 @@ static Status plan(Job *job, Plan *plan)
                     (int)settings->sweeps,
                     layout_bands_of(layout, 0, settings->bands),
                     layout->idle ? 0 : layout_bands_of(layout, layout->group, settings->bands)};
-    apply->copy_words = smaller(operation->bands * box_words(&problem->mesh.box), LONGEST_COPY);
+    apply->copy_words = smaller(operation->bands * box_words(&problem->mesh.box), MAX_COPY);
     plan->device_bytes =
         operation_plan(operation, &problem->mesh) + (double)apply->copy_words * sizeof(double);
     plan->host_bytes += 2.0 * (double)box_words(&operation->to.box) * sizeof(double);
-    plan->root_bytes = whole_bytes(&operation->from.grid, 3) + whole_bytes(&operation->to.grid, 3);
+    plan->root_bytes =
+        global_bytes(&operation->from.grid, 3) + global_bytes(&operation->to.grid, 3);
     snprintf(plan->work, PLAN_TEXT, "%.3g points",
              operation_points(operation) * (double)settings->bands);
     return STATUS_OK;
@@ -63,16 +51,15 @@ static Status plan(Job *job, Plan *plan)
  * and Jacobi's is the noise of the next seed. */
 static void generate(const Job *job, int band, bool right_side, double *host)
 {
-    const Operation *operation = &apply_of(job)->operation;
+    const Operation *operation = &state_of(job)->apply.operation;
 
-    field_of_noise(&operation->from.box,
-                   ((const StencilSettings *)job->settings)->seed + band + right_side,
+    field_of_noise(&operation->from.box, settings_of(job)->seed + band + right_side,
                    operation->kind == OPERATOR_PRECONDITION ? -1 : 1, host);
 }
 
 static Status setup(Job *job)
 {
-    Apply *apply = apply_of(job);
+    Apply *apply = &state_of(job)->apply;
     Operation *operation = &apply->operation;
     const Layout *layout = &operation->engine->layout;
     const int64_t words = box_words(&operation->from.box);
@@ -92,8 +79,8 @@ static Status setup(Job *job)
         for (int f = 0; f < 2 && fields[f] != NULL && host != NULL; f++) {
             generate(job, local * layout->groups + layout->group, f == 1, host);
             perturb(job->common->perturb, host, words);
-            device_copy_now(job->device, fields[f] + local * words, host,
-                            (size_t)words * sizeof *host);
+            device_write(job->device, fields[f] + local * words, host,
+                         (size_t)words * sizeof *host);
         }
     }
     device_free(job->device, host);
@@ -108,7 +95,7 @@ static int64_t output_words(const Operation *operation)
 /* The first of two copies is not timed, so the second starts on a busy device. */
 static void time_a_copy(Job *job)
 {
-    Apply *apply = apply_of(job);
+    Apply *apply = &state_of(job)->apply;
     DeviceEvent *events[2] = {device_event_create(job->device, true),
                               device_event_create(job->device, true)};
 
@@ -125,7 +112,7 @@ static void time_a_copy(Job *job)
 
 static Status reset(Job *job)
 {
-    const Operation *operation = &apply_of(job)->operation;
+    const Operation *operation = &state_of(job)->apply.operation;
 
     if (!problem_idle(job)) {
         time_a_copy(job);
@@ -137,9 +124,9 @@ static Status reset(Job *job)
 
 static Status run(Job *job, double *points)
 {
-    const Operation *operation = &apply_of(job)->operation;
+    const Operation *operation = &state_of(job)->apply.operation;
 
-    *points = operation_points(operation) * (double)((const StencilSettings *)job->settings)->bands;
+    *points = operation_points(operation) * (double)settings_of(job)->bands;
     if (!problem_idle(job)) {
         engine_begin(operation->engine, "operator");
         operation_run(operation);
@@ -150,19 +137,19 @@ static Status run(Job *job, double *points)
 
 static Status checksum(Job *job, double *sum)
 {
-    const Operation *operation = &apply_of(job)->operation;
+    const Operation *operation = &state_of(job)->apply.operation;
     return problem_checksum(job, operation->out, output_words(operation), sum);
 }
 
 static Status corrupt(Job *job)
 {
-    const Operation *operation = &apply_of(job)->operation;
+    const Operation *operation = &state_of(job)->apply.operation;
     return job_corrupt(job, operation->out + output_words(operation) / 2);
 }
 
-static Whole mix_inputs(const Job *job, const double *weight, bool right_side)
+static GlobalField mix_inputs(const Job *job, const double *weight, bool right_side)
 {
-    const Operation *operation = &apply_of(job)->operation;
+    const Operation *operation = &state_of(job)->apply.operation;
     const Layout *layout = &operation->engine->layout;
     const int64_t words = box_words(&operation->from.box);
     double *band = memory_small((size_t)words, sizeof *band);
@@ -177,7 +164,7 @@ static Whole mix_inputs(const Job *job, const double *weight, bool right_side)
             }
         }
     }
-    const Whole whole = gather_sum(operation->engine, &operation->from, sum);
+    const GlobalField whole = gather_sum(operation->engine, &operation->from, sum);
     free(band);
     free(sum);
     return whole;
@@ -187,36 +174,37 @@ static Whole mix_inputs(const Job *job, const double *weight, bool right_side)
  * Returns the norm of the latter on rank 0, as the root of a plain sum of squares. */
 static double check_mixture(Job *job, Check check, const double *weight, int bands)
 {
-    const Operation *operation = &apply_of(job)->operation;
+    const Operation *operation = &state_of(job)->apply.operation;
     Engine *engine = operation->engine;
-    const Whole in = mix_inputs(job, weight, false);
-    const Whole right_side =
-        operation->kind == OPERATOR_JACOBI ? mix_inputs(job, weight, true) : (Whole){0};
-    const Whole expected =
-        is_root(engine) ? operation_expected(operation, in, right_side) : (Whole){0};
+    const GlobalField in = mix_inputs(job, weight, false);
+    const GlobalField right_side =
+        operation->kind == OPERATOR_JACOBI ? mix_inputs(job, weight, true) : (GlobalField){0};
+    const GlobalField expected =
+        is_root(engine) ? operation_expected(operation, in, right_side) : (GlobalField){0};
 
-    whole_free(in);
-    whole_free(right_side);
-    const Whole found = gather_mixture(engine, &operation->to, operation->out, bands, weight);
+    global_free(in);
+    global_free(right_side);
+    const GlobalField found = gather_mixture(engine, &operation->to, operation->out, bands, weight);
     const double norm =
-        is_root(engine) ? whole_norm(found) / sqrt(grid_point_volume(&found.grid)) : NAN;
-    report_fields(engine, check, found, expected, 1e-12);
-    whole_free(found);
-    whole_free(expected);
+        is_root(engine) ? global_norm(found) / sqrt(grid_point_volume(&found.grid)) : NAN;
+    report_fields(&job->report, check, found, expected, 1e-12);
+    global_free(found);
+    global_free(expected);
     return norm;
 }
 
 static void report_baseline(Job *job, int bands)
 {
-    const Apply *apply = apply_of(job);
+    const Apply *apply = &state_of(job)->apply;
     const Team *workers = &apply->operation.engine->layout.workers;
     const double copy_seconds =
         statistics_estimate(apply->copy_seconds + job->common->warmup, (int)job->common->repeat)
             .median;
-    const double copy_rate = team_sum(workers, 2.0 * sizeof(double) * (double)apply->copy_words) /
-                             team_largest(workers, copy_seconds);
+    const double copy_rate =
+        team_allreduce_sum(workers, 2.0 * sizeof(double) * (double)apply->copy_words) /
+        team_allreduce_max(workers, copy_seconds);
     const double rate = operation_bytes(&apply->operation) * bands /
-                        team_largest(workers, phases_median_seconds(job->phases, "operator"));
+                        team_allreduce_max(workers, phases_median_seconds(job->phases, "operator"));
 
     report_value(&job->report, "copy_rate", copy_rate);
     report_unit(&job->report, "copy_rate", "B/s");
@@ -225,7 +213,7 @@ static void report_baseline(Job *job, int bands)
 
 static void make_checks(Job *job)
 {
-    const int bands = (int)((const StencilSettings *)job->settings)->bands;
+    const int bands = (int)settings_of(job)->bands;
     double *weight = random_weights(bands);
 
     if (bands > 1) {
@@ -250,20 +238,18 @@ static Status verify(Job *job)
 
 static Status write_fields(Job *job, Result *result)
 {
-    const Operation *operation = &apply_of(job)->operation;
+    const Operation *operation = &state_of(job)->apply.operation;
 
     if (job->common->fields) {
         problem_write(job, result, "output", &operation->to, operation->out,
-                      (int)((const StencilSettings *)job->settings)->bands);
+                      (int)settings_of(job)->bands);
     }
     return device_status(job->device);
 }
 
 static void destroy(Job *job)
 {
-    if (apply_of(job) != NULL) {
-        free(apply_of(job)->copy_seconds);
-    }
+    free(state_of(job)->apply.copy_seconds);
     problem_destroy(job);
 }
 

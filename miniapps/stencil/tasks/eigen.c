@@ -1,21 +1,11 @@
 /* The lowest eigenstates, to a tolerance. */
-#include "tasks/problem.h"
+#include "stencil/tasks/problem.h"
 
 #include "base/memory.h"
-#include "solvers/lowest_states.h"
-#include "verify/checks.h"
+#include "stencil/method/eigensolver/lowest_states.h"
+#include "stencil/verify/checks.h"
 
 #include <math.h>
-
-typedef struct {
-    States states;
-    Search search;
-} Eigen;
-
-static Eigen *eigen_of(const Job *job)
-{
-    return ((const Problem *)job->state)->task;
-}
 
 static Status plan(Job *job, Plan *plan)
 {
@@ -32,14 +22,14 @@ static Status plan(Job *job, Plan *plan)
 
     const int count = (int)smaller(settings->bands + settings->spare_bands, grid_unknowns(grid));
     TRY(problem_plan(job, plan, count, true, 2));
-    Eigen *eigen = problem->task = memory_small(1, sizeof *eigen);
+    Eigen *eigen = &problem->eigen;
     eigen->search = (Search){(int)settings->bands, settings->tolerance, (int)settings->davidson,
                              (int)settings->max_steps, &job->progress};
     states_plan(&eigen->states, &problem->engine.layout, &problem->mesh, problem->model.radius,
                 count, CYCLE_DEEP_KINETIC);
     problem_plan_states(job, plan, &eigen->states);
     plan->device_bytes += BARRIER_FIELDS * sizeof(double) * (double)box_points(&problem->mesh.box);
-    plan->root_bytes = whole_bytes(grid, 5);
+    plan->root_bytes = global_bytes(grid, 5);
     snprintf(plan->work, PLAN_TEXT, "steps on %d bands, %d of them spare, until the tolerance",
              count, count - eigen->search.wanted);
     return STATUS_OK;
@@ -48,19 +38,19 @@ static Status plan(Job *job, Plan *plan)
 static Status setup(Job *job)
 {
     Problem *problem = job->state;
-    States *states = &eigen_of(job)->states;
+    States *states = &state_of(job)->eigen.states;
 
     if (problem_idle(job)) {
         return STATUS_OK;
     }
-    problem_setup(job, states->batch);
+    TRY(problem_setup(job, states->batch));
     return states_create(states, &problem->engine, &problem->model,
-                         (uint64_t)((const StencilSettings *)job->settings)->seed);
+                         (uint64_t)settings_of(job)->seed);
 }
 
 static Status reset(Job *job)
 {
-    const Matrix *psi = &eigen_of(job)->states.psi.mine;
+    const Matrix *psi = &state_of(job)->eigen.states.psi.mine;
 
     device_fill(job->device, psi->data, NAN_BYTE, matrix_bytes(*psi));
     return STATUS_OK;
@@ -69,7 +59,7 @@ static Status reset(Job *job)
 static Status run(Job *job, double *work)
 {
     Problem *problem = job->state;
-    Eigen *eigen = eigen_of(job);
+    Eigen *eigen = &state_of(job)->eigen;
 
     *work = (double)grid_unknowns(&problem->model.grid) * eigen->search.wanted;
     return problem_agree(
@@ -78,13 +68,13 @@ static Status run(Job *job, double *work)
 
 static Status checksum(Job *job, double *sum)
 {
-    const Matrix *psi = &eigen_of(job)->states.psi.mine;
+    const Matrix *psi = &state_of(job)->eigen.states.psi.mine;
     return problem_checksum(job, psi->data, psi->rows * psi->columns * psi->words, sum);
 }
 
 static Status corrupt(Job *job)
 {
-    const Matrix *psi = &eigen_of(job)->states.psi.mine;
+    const Matrix *psi = &state_of(job)->eigen.states.psi.mine;
     return job_corrupt(job, psi->data + (psi->rows - 1) * psi->words);
 }
 
@@ -105,21 +95,23 @@ static void report_search(Report *report, const Search *search)
             report,
             "the solver did not converge in %d steps, so these may not be the lowest states; "
             "raise --max-steps, --spare-bands or --tolerance",
-            search->most_steps);
+            search->max_steps);
     }
 }
 
 static void make_checks(Job *job)
 {
     Problem *problem = job->state;
-    const Eigen *eigen = eigen_of(job);
-    const Whole potential = is_root(&problem->engine) ? whole_model(&problem->model) : (Whole){0};
+    const Eigen *eigen = &state_of(job)->eigen;
+    const GlobalField potential =
+        is_root(&problem->engine) ? global_model(&problem->model) : (GlobalField){0};
 
     problem_report_energies(job, &eigen->states, eigen->search.wanted);
     report_search(&job->report, &eigen->search);
-    check_states(&eigen->states, potential);
-    check_residuals(&eigen->states, potential, eigen->search.wanted, eigen->search.tolerance);
-    whole_free(potential);
+    check_states(&job->report, &eigen->states, potential);
+    check_residuals(&job->report, &eigen->states, potential, eigen->search.wanted,
+                    eigen->search.tolerance);
+    global_free(potential);
 }
 
 static Status verify(Job *job)
@@ -130,7 +122,7 @@ static Status verify(Job *job)
 static Status write_fields(Job *job, Result *result)
 {
     const Problem *problem = job->state;
-    const Eigen *eigen = eigen_of(job);
+    const Eigen *eigen = &state_of(job)->eigen;
     const Mesh real = mesh_real(&problem->mesh);
 
     if (job->common->fields) {
@@ -143,9 +135,7 @@ static Status write_fields(Job *job, Result *result)
 
 static void destroy(Job *job)
 {
-    if (eigen_of(job) != NULL) {
-        states_destroy(&eigen_of(job)->states);
-    }
+    states_destroy(&state_of(job)->eigen.states);
     problem_destroy(job);
 }
 

@@ -1,8 +1,8 @@
 /* From the options to a model. */
-#include "tasks/problem.h"
+#include "stencil/tasks/problem.h"
 
 #include "cube/cube.h"
-#include "grid/stencils.h"
+#include "stencil/method/grid/stencils.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -47,7 +47,7 @@ static Status grid_from_options(StencilSettings *settings, Grid *grid)
     for (int c = 0; c < 3 && settings->grid.count == 0; c++) {
         grid->size[c] = 1;
         settings->grid.value[c] =
-            fmin(4 * ceil(grid_spacing(grid, c) / USUAL_SPACING / 4 + 1e-9), LONGEST_AXIS);
+            fmin(4 * ceil(grid_spacing(grid, c) / USUAL_SPACING / 4 + 1e-9), MAX_AXIS_POINTS);
         settings->grid.count = c == 2 ? 3 : 0;
     }
     TRY(list_for_axes("grid", &settings->grid, true));
@@ -125,7 +125,7 @@ static Status set_projectors(StencilSettings *settings, Model *model)
     const double *value = settings->projectors.value;
 
     if (settings->projector_count != 4 && settings->projector_count != 13 &&
-        settings->projector_count != MOST_PROJECTORS) {
+        settings->projector_count != MAX_PROJECTORS) {
         return FAIL(STATUS_BAD_INPUT, "projector-count must be 4, 13 or 18");
     }
     if (settings->projectors.count == 0 && settings->structure != STRUCTURE_NONE) {

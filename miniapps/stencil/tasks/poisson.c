@@ -1,19 +1,14 @@
 /* The Hartree potential of a charge, to a tolerance. */
-#include "tasks/problem.h"
+#include "stencil/tasks/problem.h"
 
 #include "base/memory.h"
-#include "verify/checks.h"
+#include "stencil/verify/checks.h"
 
 #include <math.h>
 #include <string.h>
 
 /* Of the charge's norm. Rounding allows about 1e-11 on a grid of 320^3. */
 static const double USUAL_TOLERANCE = 1e-9;
-
-static Poisson *solver_of(const Job *job)
-{
-    return ((const Problem *)job->state)->task;
-}
 
 static Status plan(Job *job, Plan *plan)
 {
@@ -28,19 +23,18 @@ static Status plan(Job *job, Plan *plan)
                     "there is no charge; give --wells, --structure or a cube file");
     }
     TRY(problem_plan(job, plan, 1, false, 2));
-    problem->task = memory_small(1, sizeof(Poisson));
-    poisson_plan(solver_of(job), gpaw ? CYCLE_GPAW_POISSON : CYCLE_POISSON, &problem->mesh,
+    poisson_plan(&state_of(job)->poisson, gpaw ? CYCLE_GPAW_POISSON : CYCLE_POISSON, &problem->mesh,
                  model->radius);
-    if (gpaw && solver_of(job)->multigrid.levels == 1) {
+    if (gpaw && state_of(job)->poisson.multigrid.levels == 1) {
         return FAIL(STATUS_BAD_INPUT,
                     "GPAW's cycle needs even grid sizes of 4 or more; the other variants take any");
     }
     settings->max_steps = settings->max_steps > 0 ? settings->max_steps : 1000;
-    settings->max_steps = smaller(settings->max_steps, MOST_CYCLES);
-    plan->device_bytes = poisson_bytes(solver_of(job)) + engine_bytes(1);
-    plan->root_bytes = whole_bytes(&model->grid, 4);
+    settings->max_steps = smaller(settings->max_steps, MAX_CYCLES);
+    plan->device_bytes = poisson_bytes(&state_of(job)->poisson) + engine_bytes(1);
+    plan->root_bytes = global_bytes(&model->grid, 4);
     snprintf(plan->work, PLAN_TEXT, "V-cycles on %d levels, until the tolerance",
-             solver_of(job)->multigrid.levels);
+             state_of(job)->poisson.multigrid.levels);
     return STATUS_OK;
 }
 
@@ -50,7 +44,7 @@ static Status setup(Job *job)
 
     if (!problem_idle(job)) {
         TRY(problem_setup(job, 1));
-        poisson_allocate(solver_of(job), &problem->engine);
+        poisson_allocate(&state_of(job)->poisson, &problem->engine);
     }
     return device_status(job->device);
 }
@@ -59,9 +53,9 @@ static Status reset(Job *job)
 {
     Problem *problem = job->state;
     StencilSettings *settings = job->settings;
-    const Poisson *poisson = solver_of(job);
+    const Poisson *poisson = &state_of(job)->poisson;
     const Box *box = &problem->mesh.box;
-    Products charge;
+    DotProducts charge;
 
     if (problem_idle(job)) {
         return STATUS_OK;
@@ -69,7 +63,7 @@ static Status reset(Job *job)
     engine_clear(&problem->engine, poisson->potential, box_points(box));
     TRY(upload_model(job->device, &problem->model, box, poisson->charge));
     if (isnan(settings->tolerance)) {
-        engine_products(&problem->engine, box, 1, poisson->charge, poisson->charge, &charge);
+        engine_dot_products(&problem->engine, box, 1, poisson->charge, poisson->charge, &charge);
         settings->tolerance =
             USUAL_TOLERANCE * sqrt(charge.xx * grid_point_volume(&problem->model.grid));
     }
@@ -80,39 +74,41 @@ static Status run(Job *job, double *points)
 {
     const StencilSettings *settings = job->settings;
 
-    *points = (double)grid_unknowns(&((const Problem *)job->state)->model.grid);
+    *points = (double)grid_unknowns(&state_of(job)->model.grid);
     if (!problem_idle(job)) {
-        poisson_solve(solver_of(job), settings->tolerance, (int)settings->max_steps);
+        poisson_solve(&state_of(job)->poisson, settings->tolerance, (int)settings->max_steps);
     }
     return STATUS_OK;
 }
 
 static int64_t words_of(const Job *job)
 {
-    return box_points(&poisson_mesh(solver_of(job))->box);
+    return box_points(&poisson_mesh(&state_of(job)->poisson)->box);
 }
 
 static Status checksum(Job *job, double *sum)
 {
-    return problem_checksum(job, solver_of(job)->potential, words_of(job), sum);
+    return problem_checksum(job, state_of(job)->poisson.potential, words_of(job), sum);
 }
 
 static Status corrupt(Job *job)
 {
-    return job_corrupt(job, solver_of(job)->potential + words_of(job) - 1);
+    return job_corrupt(job, state_of(job)->poisson.potential + words_of(job) - 1);
 }
 
 static void make_checks(Job *job)
 {
     Problem *problem = job->state;
     const StencilSettings *settings = job->settings;
-    const Poisson *poisson = solver_of(job);
-    const Whole potential = gather_field(&problem->engine, &problem->mesh, poisson->potential);
-    const Whole charge = is_root(&problem->engine) ? whole_model(&problem->model) : (Whole){0};
+    const Poisson *poisson = &state_of(job)->poisson;
+    const GlobalField potential =
+        gather_field(&problem->engine, &problem->mesh, poisson->potential);
+    const GlobalField charge =
+        is_root(&problem->engine) ? global_model(&problem->model) : (GlobalField){0};
 
-    report_value(
-        &job->report, "hartree_energy",
-        check_poisson(poisson, problem->model.radius, charge, potential, settings->tolerance));
+    report_value(&job->report, "hartree_energy",
+                 check_poisson(&job->report, poisson, problem->model.radius, charge, potential,
+                               settings->tolerance));
     report_value(&job->report, "levels", poisson->multigrid.levels);
     report_value(&job->report, "cycles", poisson->cycles);
     report_list(&job->report, "residuals", poisson->norm, poisson->cycles + 1);
@@ -123,8 +119,8 @@ static void make_checks(Job *job)
             poisson->cycles == settings->max_steps ? "raise --max-steps or --tolerance"
                                                    : "it no longer falls, so raise --tolerance");
     }
-    whole_free(potential);
-    whole_free(charge);
+    global_free(potential);
+    global_free(charge);
 }
 
 static Status verify(Job *job)
@@ -134,7 +130,7 @@ static Status verify(Job *job)
 
 static Status write_fields(Job *job, Result *result)
 {
-    const Poisson *poisson = solver_of(job);
+    const Poisson *poisson = &state_of(job)->poisson;
 
     if (job->common->fields) {
         problem_write(job, result, "charge", poisson_mesh(poisson), poisson->charge, 0);

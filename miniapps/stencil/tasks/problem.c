@@ -1,14 +1,15 @@
-#include "tasks/problem.h"
+#include "stencil/tasks/problem.h"
 
-#include "grid/stencils.h"
-#include "verify/gather.h"
+#include "stencil/method/grid/stencils.h"
+#include "stencil/verify/gather.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-static void describe(const Problem *problem, int bands, Plan *plan)
+static void describe(const Job *job, int bands, Plan *plan)
 {
+    const Problem *problem = state_of(job);
     const Model *model = &problem->model;
     const Grid *grid = &model->grid;
     const Layout *layout = &problem->engine.layout;
@@ -21,8 +22,7 @@ static void describe(const Problem *problem, int bands, Plan *plan)
              grid->bloch ? "complex" : "real", bands == 1 ? "" : "s", model->wells.count,
              model_sites(model) > 0 ? " with projectors" : "",
              model->harmonic ? ", a harmonic trap" : "",
-             ((const StencilSettings *)problem->engine.job->settings)->cube != NULL ? ", a cube"
-                                                                                    : "");
+             settings_of(job)->cube != NULL ? ", a cube" : "");
     const int length = snprintf(
         plan->decomposition, PLAN_TEXT, "%d x %d x %d domains, %d band group%s", layout->parts[0],
         layout->parts[1], layout->parts[2], layout->groups, layout->groups == 1 ? "" : "s");
@@ -32,11 +32,11 @@ static void describe(const Problem *problem, int bands, Plan *plan)
     }
 }
 
-static Status wish_for_domains(const NumberList *domains, LayoutWish *wish)
+static Status parse_domains(const NumberList *domains, LayoutConfig *config)
 {
     for (int c = 0; c < 3 && domains->count > 0; c++) {
-        wish->parts[c] = (int)domains->value[c];
-        if (domains->count != 3 || wish->parts[c] != domains->value[c]) {
+        config->parts[c] = (int)domains->value[c];
+        if (domains->count != 3 || config->parts[c] != domains->value[c]) {
             return FAIL(STATUS_BAD_INPUT, "domains needs three whole numbers, such as 2,2,1");
         }
     }
@@ -45,8 +45,8 @@ static Status wish_for_domains(const NumberList *domains, LayoutWish *wish)
 
 Status problem_check_bands(const Job *job)
 {
-    const long long unknowns = grid_unknowns(&((const Problem *)job->state)->model.grid);
-    const long long bands = ((const StencilSettings *)job->settings)->bands;
+    const long long unknowns = grid_unknowns(&state_of(job)->model.grid);
+    const long long bands = settings_of(job)->bands;
 
     return bands <= unknowns
                ? STATUS_OK
@@ -61,21 +61,21 @@ Status problem_plan(Job *job, Plan *plan, int bands, bool bands_interact, int th
     Layout *layout = &problem->engine.layout;
     const Grid *grid = &problem->model.grid;
     const Stencil laplacian = stencil_laplacian(grid, problem->model.radius);
-    LayoutWish wish = {plan->ranks, bands, bands_interact, .groups = (int)settings->band_groups};
+    LayoutConfig config = {plan->ranks, bands, bands_interact,
+                           .groups = (int)settings->band_groups};
 
     for (int c = 0; c < 3; c++) {
-        wish.thinnest[c] = (int)larger(laplacian.reach[c], thinnest);
+        config.thinnest[c] = (int)larger(laplacian.reach[c], thinnest);
     }
-    TRY(wish_for_domains(&settings->domains, &wish));
-    TRY(layout_choose(grid, &wish, layout));
+    TRY(parse_domains(&settings->domains, &config));
+    TRY(layout_choose(grid, &config, layout));
     settings->domains = (NumberList){3, {layout->parts[0], layout->parts[1], layout->parts[2]}};
     settings->band_groups = layout->groups;
     if (!job->common->dry_run) {
         layout_join(layout, job->team);
     }
-    problem->engine.job = job;
     problem->mesh = mesh_create(grid, layout->parts, layout->place);
-    describe(problem, bands, plan);
+    describe(job, bands, plan);
     plan->host_bytes = 4.0 * (double)box_words(&problem->mesh.box) * sizeof(double) +
                        (settings->cube != NULL ? (double)grid_points(grid) * sizeof(double) : 0);
     return STATUS_OK;
@@ -89,9 +89,10 @@ void problem_plan_states(Job *job, Plan *plan, States *states)
 
     if (settings->matrices == MATRICES_AUTO) {
         const int64_t workers = (int64_t)layout_domains(layout) * layout->groups;
-        settings->matrices = solver_should_distribute(job->machine->backend, workers, states->count)
-                                 ? MATRICES_SCALAPACK
-                                 : MATRICES_DEVICE;
+        settings->matrices =
+            matrix_solver_should_distribute(job->machine->backend, workers, states->count)
+                ? MATRICES_SCALAPACK
+                : MATRICES_DEVICE;
     }
     states->distributed = settings->matrices == MATRICES_SCALAPACK;
     plan->device_bytes += states_bytes(states, layout, &problem->model);
@@ -101,13 +102,14 @@ void problem_plan_states(Job *job, Plan *plan, States *states)
 
 Status problem_setup(Job *job, int bands)
 {
-    engine_start(&((Problem *)job->state)->engine, job, bands);
+    engine_start(&state_of(job)->engine, job->comm, job->variant->kernels, job->phases, bands);
     return device_status(job->device);
 }
 
 Status problem_agree(Job *job, Status status)
 {
-    return team_agree(job->team, job_abort_if_alone(job, status));
+    /* That one may be this rank's alone, and is left to the harness. */
+    return status == STATUS_CANNOT_RUN ? status : team_agree(job->team, status);
 }
 
 void problem_report_energies(Job *job, const States *states, int bands)
@@ -144,7 +146,7 @@ Status problem_checksum(Job *job, const double *field, int64_t words, double *su
 void problem_write(Job *job, Result *result, const char *name, const Mesh *mesh,
                    const double *field, int bands)
 {
-    Engine *engine = &((Problem *)job->state)->engine;
+    Engine *engine = &state_of(job)->engine;
     const Layout *layout = &engine->layout;
     const hid_t type = mesh->grid.bloch ? h5_complex_type() : H5Tcopy(H5T_NATIVE_DOUBLE);
     const int first = bands > 0;
@@ -179,5 +181,4 @@ void problem_destroy(Job *job)
     engine_stop(&problem->engine);
     free(problem->model.wells.list);
     free(problem->model.tabulated);
-    free(problem->task);
 }

@@ -1,22 +1,15 @@
 /* What every task begins with: the options, the model that they describe, and the ranks' layout. */
 #pragma once
 
-#include "model/model.h"
-#include "solvers/engine.h"
-#include "solvers/states.h"
+#include "harness/app.h"
+#include "stencil/input/model.h"
+#include "stencil/method/eigensolver/lowest_states.h"
+#include "stencil/method/eigensolver/states.h"
+#include "stencil/method/engine.h"
+#include "stencil/method/operation.h"
+#include "stencil/method/scf.h"
 
-typedef enum {
-    OPERATOR_LAPLACE,
-    OPERATOR_MEHRSTELLEN_A,
-    OPERATOR_MEHRSTELLEN_B,
-    OPERATOR_JACOBI,
-    OPERATOR_RESTRICT,
-    OPERATOR_INTERPOLATE,
-    OPERATOR_PRECONDITION,
-    OPERATOR_HAMILTONIAN,
-} Operator;
-
-typedef enum { MATRICES_AUTO, MATRICES_DEVICE, MATRICES_SCALAPACK } MatrixWish;
+typedef enum { MATRICES_AUTO, MATRICES_DEVICE, MATRICES_SCALAPACK } MatrixConfig;
 
 typedef struct {
     char *cube;
@@ -45,11 +38,30 @@ typedef struct {
 } StencilSettings;
 
 typedef struct {
+    States states;
+    Search search;
+} Eigen;
+
+typedef struct {
+    Operation operation;
+    double *copy;
+    int64_t copy_words;
+    int copies;
+    double *copy_seconds; /* one for each repetition */
+} Apply;
+
+typedef struct {
     Model model;
     Engine engine;
-    Mesh mesh;  /* in a dry run, rank 0's */
-    void *task; /* the task's own state */
+    Mesh mesh; /* in a dry run, rank 0's */
+    /* Only the task's own is used. */
+    Scf scf;
+    Eigen eigen;
+    Poisson poisson;
+    Apply apply;
 } Problem;
+
+DEFINE_JOB_ACCESSORS(StencilSettings, Problem)
 
 extern const Workload task_scf, task_eigen, task_poisson, task_apply;
 extern const Variant stencil_variants[], poisson_variants[];
@@ -75,7 +87,7 @@ Status problem_setup(Job *job, int bands);
 
 static inline bool problem_idle(const Job *job)
 {
-    return ((const Problem *)job->state)->engine.layout.idle;
+    return state_of(job)->engine.layout.idle;
 }
 
 /* Tells the idle ranks of a failure among the workers. Collective. */

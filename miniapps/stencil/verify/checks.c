@@ -1,7 +1,7 @@
-#include "verify/checks.h"
+#include "stencil/verify/checks.h"
 
 #include "base/memory.h"
-#include "grid/stencils.h"
+#include "stencil/method/grid/stencils.h"
 
 #include <float.h>
 #include <math.h>
@@ -13,15 +13,15 @@ static const Mesh *mesh_of(const States *states)
 }
 
 /* Roughly the largest eigenvalue, against which rounding is measured. On rank 0. */
-static double energy_scale(const States *states, Whole potential)
+static double energy_scale(const States *states, GlobalField potential)
 {
     const double *d = states->hamiltonian.model->projectors.d;
-    return stencil_bound(&states->hamiltonian.kinetic) + whole_largest(potential) + fabs(d[0]) +
+    return stencil_bound(&states->hamiltonian.kinetic) + global_largest(potential) + fabs(d[0]) +
            fabs(d[1]);
 }
 
 /* For each band, <band|first> and <band|second>. */
-static Number *project_bands(const States *states, Whole first, Whole second)
+static Number *project_bands(const States *states, GlobalField first, GlobalField second)
 {
     Engine *engine = states->engine;
     const Box *box = &mesh_of(states)->box;
@@ -45,23 +45,24 @@ static Number *project_bands(const States *states, Whole first, Whole second)
         }
         free(band);
     }
-    team_sum_each(&engine->layout.workers, (double *)products, 4 * (int64_t)states->count);
+    team_allreduce(&engine->layout.workers, REDUCE_SUM, (double *)products,
+                   4 * (int64_t)states->count);
     free(fields[0]);
     free(fields[1]);
     return products;
 }
 
 /* With x = sum w_n psi_n, <psi_n|S x> = w_n and <psi_n|H x> = e_n w_n. */
-void check_states(const States *states, Whole potential)
+void check_states(Report *report, const States *states, GlobalField potential)
 {
     Engine *engine = states->engine;
     const Model *model = states->hamiltonian.model;
     const double rounding = 1e-12 * sqrt(states->count);
     double *weight = random_weights(states->count);
-    const Whole x =
+    const GlobalField x =
         gather_mixture(engine, mesh_of(states), states->psi.mine.data, states->count, weight);
-    const Whole sx = is_root(engine) ? whole_overlap(model, x) : x;
-    const Whole hx = is_root(engine) ? whole_hamiltonian(model, potential, 0, x) : x;
+    const GlobalField sx = is_root(engine) ? global_overlap(model, x) : x;
+    const GlobalField hx = is_root(engine) ? global_hamiltonian(model, potential, 0, x) : x;
     Number *products = project_bands(states, sx, hx);
     Check orthonormal = {"orthonormality",
                          "each band against S times a random mixture of all; to rounding"};
@@ -76,17 +77,17 @@ void check_states(const States *states, Whole potential)
                           (Tolerance){rounding * scale});
         }
     }
-    report_check(&engine->job->report, orthonormal);
-    report_check(&engine->job->report, diagonal);
-    whole_free(x);
-    whole_free(sx);
-    whole_free(hx);
+    report_check(report, orthonormal);
+    report_check(report, diagonal);
+    global_free(x);
+    global_free(sx);
+    global_free(hx);
     free(products);
     free(weight);
 }
 
 /* |H sum w_n psi_n - S sum e_n w_n psi_n| is at most the sum of |w_n| times the tolerance. */
-static void compare_residual(Check *check, const States *states, Whole potential,
+static void compare_residual(Check *check, const States *states, GlobalField potential,
                              const double *weight, int wanted, double tolerance)
 {
     Engine *engine = states->engine;
@@ -97,21 +98,22 @@ static void compare_residual(Check *check, const States *states, Whole potential
         scaled[n] = states->energies[n] * weight[n];
         total += fabs(weight[n]);
     }
-    Whole x = gather_mixture(engine, mesh_of(states), states->psi.mine.data, wanted, weight);
-    Whole y = gather_mixture(engine, mesh_of(states), states->psi.mine.data, wanted, scaled);
+    GlobalField x = gather_mixture(engine, mesh_of(states), states->psi.mine.data, wanted, weight);
+    GlobalField y = gather_mixture(engine, mesh_of(states), states->psi.mine.data, wanted, scaled);
     if (is_root(engine)) {
         const double rounding = 8 * DBL_EPSILON * energy_scale(states, potential);
-        whole_replace(&x, whole_hamiltonian(states->hamiltonian.model, potential, 0, x));
-        whole_replace(&y, whole_overlap(states->hamiltonian.model, y));
-        whole_add(x, -1, y);
-        check_compare(check, whole_norm(x), 0, (Tolerance){total * (tolerance + rounding)});
+        global_replace(&x, global_hamiltonian(states->hamiltonian.model, potential, 0, x));
+        global_replace(&y, global_overlap(states->hamiltonian.model, y));
+        global_add(x, -1, y);
+        check_compare(check, global_norm(x), 0, (Tolerance){total * (tolerance + rounding)});
     }
-    whole_free(x);
-    whole_free(y);
+    global_free(x);
+    global_free(y);
     free(scaled);
 }
 
-void check_residuals(const States *states, Whole potential, int wanted, double tolerance)
+void check_residuals(Report *report, const States *states, GlobalField potential, int wanted,
+                     double tolerance)
 {
     Check check = {"residuals",
                    "recomputed for a mixture of the bands, and for the first and last"};
@@ -124,12 +126,12 @@ void check_residuals(const States *states, Whole potential, int wanted, double t
         }
         compare_residual(&check, states, potential, weight, wanted, tolerance);
     }
-    report_check(&states->engine->job->report, check);
+    report_check(report, check);
     free(weight);
 }
 
-double check_poisson(const Poisson *poisson, int radius, Whole charge, Whole potential,
-                     double bound)
+double check_poisson(Report *report, const Poisson *poisson, int radius, GlobalField charge,
+                     GlobalField potential, double bound)
 {
     const double claimed = poisson->norm[poisson->cycles];
     Check converged = {"poisson_converged", "the solver's last residual, against the most allowed"};
@@ -137,19 +139,19 @@ double check_poisson(const Poisson *poisson, int radius, Whole charge, Whole pot
     double energy = NAN;
 
     if (is_root(poisson->engine)) {
-        const Whole residual = whole_laplacian(potential, radius, 1 / (4 * M_PI));
+        const GlobalField residual = global_laplacian(potential, radius, 1 / (4 * M_PI));
         const double rounding =
             8 * DBL_EPSILON *
-            (stencil_bound(&poisson->multigrid.level[0].a) * whole_norm(potential) +
-             100 * whole_norm(charge));
-        whole_remove_mean(charge);
-        whole_add(residual, 1, charge);
+            (stencil_bound(&poisson->multigrid.level[0].a) * global_norm(potential) +
+             100 * global_norm(charge));
+        global_remove_mean(charge);
+        global_add(residual, 1, charge);
         check_compare(&converged, claimed, 0, (Tolerance){bound});
-        check_compare(&agrees, whole_norm(residual), claimed, (Tolerance){rounding, 1e-9});
-        energy = creal(whole_dot(charge, potential)) / 2;
-        whole_free(residual);
+        check_compare(&agrees, global_norm(residual), claimed, (Tolerance){rounding, 1e-9});
+        energy = creal(global_dot(charge, potential)) / 2;
+        global_free(residual);
     }
-    report_check(&poisson->engine->job->report, converged);
-    report_check(&poisson->engine->job->report, agrees);
+    report_check(report, converged);
+    report_check(report, agrees);
     return energy;
 }

@@ -1,4 +1,4 @@
-#include "verify/gather.h"
+#include "stencil/verify/gather.h"
 
 #include "base/memory.h"
 #include "base/random.h"
@@ -6,14 +6,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { TAG = 100 };
-
 double *download_band(Engine *engine, const Box *box, const double *field, int local)
 {
     double *host = memory_small((size_t)box_words(box), sizeof *host);
 
-    engine_check(engine, device_copy_now(engine->device, host, field + local * box_words(box),
-                                         (size_t)box_words(box) * sizeof *host));
+    device_read(engine->device, host, field + local * box_words(box),
+                (size_t)box_words(box) * sizeof *host);
     return host;
 }
 
@@ -31,7 +29,7 @@ static Box box_of_rank(const Mesh *mesh, int rank)
 }
 
 /* Plane x of a box is added to the whole, or taken from it. */
-static void move_plane(const Box *box, int x, double *plane, Whole whole, bool adding)
+static void move_plane(const Box *box, int x, double *plane, GlobalField whole, bool adding)
 {
     const Box all = grid_box(&whole.grid);
     const Axis *axis = box->axis;
@@ -56,25 +54,25 @@ static int plane_words(const Box *box)
     return box->axis[1].count * box->axis[2].count * box->words;
 }
 
-static void move_planes_of(const Team *workers, int rank, const Box *box, Whole whole, bool adding)
+static void move_planes_of(const Team *workers, int rank, const Box *box, GlobalField whole,
+                           bool adding)
 {
     double *plane = memory_small((size_t)plane_words(box), sizeof *plane);
 
     for (int x = 0; x < box->axis[0].count; x++) {
         if (adding) {
-            MPI_Recv(plane, plane_words(box), MPI_DOUBLE, rank, TAG, workers->all,
-                     MPI_STATUS_IGNORE);
+            team_recv(workers, plane, (size_t)plane_words(box) * sizeof *plane, rank);
         }
         move_plane(box, x, plane, whole, adding);
         if (!adding) {
-            MPI_Send(plane, plane_words(box), MPI_DOUBLE, rank, TAG, workers->all);
+            team_send(workers, plane, (size_t)plane_words(box) * sizeof *plane, rank);
         }
     }
     free(plane);
 }
 
-/* A plane at a time, so that no message is too long for MPI. */
-static void move_all(Engine *engine, const Mesh *mesh, double *host, Whole whole, bool adding)
+/* It moves a plane at a time, so that rank 0 needs little room for another rank's box. */
+static void move_all(Engine *engine, const Mesh *mesh, double *host, GlobalField whole, bool adding)
 {
     const Team *workers = &engine->layout.workers;
     const int words = plane_words(&mesh->box);
@@ -84,9 +82,9 @@ static void move_all(Engine *engine, const Mesh *mesh, double *host, Whole whole
         if (is_root(engine)) {
             move_plane(&mesh->box, x, plane, whole, adding);
         } else if (adding) {
-            MPI_Ssend(plane, words, MPI_DOUBLE, 0, TAG, workers->all);
+            team_send(workers, plane, (size_t)words * sizeof *plane, 0);
         } else {
-            MPI_Recv(plane, words, MPI_DOUBLE, 0, TAG, workers->all, MPI_STATUS_IGNORE);
+            team_recv(workers, plane, (size_t)words * sizeof *plane, 0);
         }
     }
     for (int rank = 1; rank < workers->size && is_root(engine); rank++) {
@@ -95,15 +93,16 @@ static void move_all(Engine *engine, const Mesh *mesh, double *host, Whole whole
     }
 }
 
-Whole gather_sum(Engine *engine, const Mesh *mesh, const double *host)
+GlobalField gather_sum(Engine *engine, const Mesh *mesh, const double *host)
 {
-    const Whole whole = is_root(engine) ? whole_zero(&mesh->grid) : (Whole){mesh->grid};
+    const GlobalField whole =
+        is_root(engine) ? global_zero(&mesh->grid) : (GlobalField){mesh->grid};
 
     move_all(engine, mesh, (double *)host, whole, true);
     return whole;
 }
 
-double *scatter(Engine *engine, const Mesh *mesh, Whole whole)
+double *scatter(Engine *engine, const Mesh *mesh, GlobalField whole)
 {
     double *host = memory_small((size_t)box_words(&mesh->box), sizeof *host);
 
@@ -111,8 +110,8 @@ double *scatter(Engine *engine, const Mesh *mesh, Whole whole)
     return host;
 }
 
-Whole gather_mixture(Engine *engine, const Mesh *mesh, const double *field, int bands,
-                     const double *weight)
+GlobalField gather_mixture(Engine *engine, const Mesh *mesh, const double *field, int bands,
+                           const double *weight)
 {
     const Layout *layout = &engine->layout;
     const int64_t words = box_words(&mesh->box);
@@ -127,22 +126,22 @@ Whole gather_mixture(Engine *engine, const Mesh *mesh, const double *field, int 
             free(host);
         }
     }
-    const Whole whole = gather_sum(engine, mesh, sum);
+    const GlobalField whole = gather_sum(engine, mesh, sum);
     free(sum);
     return whole;
 }
 
-Whole gather_band(Engine *engine, const Mesh *mesh, const double *field, int bands, int band)
+GlobalField gather_band(Engine *engine, const Mesh *mesh, const double *field, int bands, int band)
 {
     double *weight = memory_small((size_t)bands, sizeof *weight);
 
     weight[band] = 1;
-    const Whole whole = gather_mixture(engine, mesh, field, bands, weight);
+    const GlobalField whole = gather_mixture(engine, mesh, field, bands, weight);
     free(weight);
     return whole;
 }
 
-Whole gather_field(Engine *engine, const Mesh *mesh, const double *field)
+GlobalField gather_field(Engine *engine, const Mesh *mesh, const double *field)
 {
     return gather_band(engine, mesh, field, 1, 0);
 }
@@ -158,10 +157,11 @@ double *random_weights(int count)
     return weight;
 }
 
-void report_fields(Engine *engine, Check check, Whole found, Whole expected, double relative)
+void report_fields(Report *report, Check check, GlobalField found, GlobalField expected,
+                   double relative)
 {
-    if (is_root(engine)) {
-        const Tolerance tolerance = {relative * whole_largest(expected)};
+    if (report->team->rank == 0) {
+        const Tolerance tolerance = {relative * global_largest(expected)};
         for (int64_t k = 0, points = grid_points(&found.grid); k < points; k++) {
             const bool real =
                 check_compare(&check, creal(found.at[k]), creal(expected.at[k]), tolerance);
@@ -173,5 +173,5 @@ void report_fields(Engine *engine, Check check, Whole found, Whole expected, dou
             }
         }
     }
-    report_check(&engine->job->report, check);
+    report_check(report, check);
 }

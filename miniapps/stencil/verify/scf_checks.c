@@ -1,5 +1,5 @@
 /* Every step of the last SCF iteration, recomputed from what the step before it left. */
-#include "verify/checks.h"
+#include "stencil/verify/checks.h"
 
 #include "base/memory.h"
 
@@ -9,54 +9,55 @@
 /* Each Poisson cycle gains a factor of ten or so in a rectangular cell, and less in a skew one. */
 static const double SLOWEST_CYCLE = 0.6;
 
-static Whole rmm_diis_step(const States *states, Whole potential, double energy, Whole psi)
+static GlobalField rmm_diis_step(const States *states, GlobalField potential, double energy,
+                                 GlobalField psi)
 {
     const Model *model = states->hamiltonian.model;
     const int levels = states->preconditioner.levels;
-    Grid coarser[MOST_LEVELS];
+    Grid coarser[MAX_LEVELS];
 
     for (int l = 1; l < levels; l++) {
         coarser[l - 1] = states->preconditioner.level[l].mesh.grid;
     }
-    const Whole residual = whole_hamiltonian(model, potential, energy, psi);
-    Whole step = whole_precondition(residual, model->radius, coarser, levels - 1);
-    Whole change = whole_hamiltonian(model, potential, energy, step);
-    const double square = creal(whole_dot(change, change));
-    const double length = square > 0 ? -creal(whole_dot(residual, change)) / square : 0;
+    const GlobalField residual = global_hamiltonian(model, potential, energy, psi);
+    GlobalField step = global_precondition(residual, model->radius, coarser, levels - 1);
+    GlobalField change = global_hamiltonian(model, potential, energy, step);
+    const double square = creal(global_dot(change, change));
+    const double length = square > 0 ? -creal(global_dot(residual, change)) / square : 0;
 
-    whole_add(psi, length, step);
-    whole_add(residual, length, change);
-    whole_free(change);
-    whole_replace(&step, whole_precondition(residual, model->radius, coarser, levels - 1));
-    whole_add(psi, length, step);
-    whole_free(step);
-    whole_free(residual);
+    global_add(psi, length, step);
+    global_add(residual, length, change);
+    global_free(change);
+    global_replace(&step, global_precondition(residual, model->radius, coarser, levels - 1));
+    global_add(psi, length, step);
+    global_free(step);
+    global_free(residual);
     return psi;
 }
 
-static void check_witness(const Scf *scf)
+static void check_recorded_step(Report *report, const Scf *scf)
 {
     Engine *engine = scf->states.engine;
     const Mesh *mesh = &scf->states.preconditioner.level[0].mesh;
-    const Whole potential = gather_field(engine, &scf->mesh, scf->witness.potential);
-    const Whole expected = gather_field(engine, mesh, scf->witness.before);
+    const GlobalField potential = gather_field(engine, &scf->mesh, scf->recorded.potential);
+    const GlobalField expected = gather_field(engine, mesh, scf->recorded.before);
 
     if (is_root(engine)) {
-        rmm_diis_step(&scf->states, potential, scf->witness.energy, expected);
+        rmm_diis_step(&scf->states, potential, scf->recorded.energy, expected);
     }
-    const Whole found = gather_field(engine, mesh, scf->witness.after);
+    const GlobalField found = gather_field(engine, mesh, scf->recorded.after);
     report_fields(
-        engine,
+        report,
         (Check){"rmm_diis",
                 "the last step of the first band; to rounding, which its length amplifies"},
         found, expected, 1e-11);
-    whole_free(potential);
-    whole_free(expected);
-    whole_free(found);
+    global_free(potential);
+    global_free(expected);
+    global_free(found);
 }
 
 /* Returns the density. */
-static Whole check_density(const Scf *scf)
+static GlobalField check_density(Report *report, const Scf *scf)
 {
     const States *states = &scf->states;
     const Box *box = &states->hamiltonian.box;
@@ -70,53 +71,55 @@ static Whole check_density(const Scf *scf)
         }
         free(band);
     }
-    const Whole expected = gather_sum(states->engine, &scf->mesh, sum);
-    const Whole found = gather_field(states->engine, &scf->mesh, scf->density);
-    report_fields(states->engine,
+    const GlobalField expected = gather_sum(states->engine, &scf->mesh, sum);
+    const GlobalField found = gather_field(states->engine, &scf->mesh, scf->density);
+    report_fields(report,
                   (Check){"density", "against the final bands, at every point; to rounding"}, found,
                   expected, 1e-11);
-    whole_free(expected);
+    global_free(expected);
     free(sum);
     return found;
 }
 
-static void check_potential(const Scf *scf, Whole density, Whole potential)
+static void check_potential(Report *report, const Scf *scf, GlobalField density,
+                            GlobalField potential)
 {
     Engine *engine = scf->states.engine;
     const Model *model = scf->states.hamiltonian.model;
     const Poisson *poisson = &scf->poisson;
-    const Whole hartree = gather_field(engine, poisson_mesh(poisson), poisson->potential);
-    Whole field =
-        is_root(engine) ? whole_transfer(density, &hartree.grid, SCF_TRANSFER_WIDTH) : (Whole){0};
+    const GlobalField hartree = gather_field(engine, poisson_mesh(poisson), poisson->potential);
+    GlobalField field = is_root(engine)
+                            ? global_transfer(density, &hartree.grid, SCF_TRANSFER_WIDTH)
+                            : (GlobalField){0};
     const double bound = pow(SLOWEST_CYCLE, scf->cycles) * poisson->norm[0] +
-                         (is_root(engine) ? 1e-9 * whole_norm(field) : 0);
+                         (is_root(engine) ? 1e-9 * global_norm(field) : 0);
 
-    report_value(&engine->job->report, "hartree_energy",
-                 check_poisson(poisson, model->radius, field, hartree, bound));
+    report_value(report, "hartree_energy",
+                 check_poisson(report, poisson, model->radius, field, hartree, bound));
     if (is_root(engine)) {
-        const Whole external = whole_model(model);
-        whole_replace(&field, whole_transfer(hartree, &scf->mesh.grid, SCF_TRANSFER_WIDTH));
-        whole_add(field, 1, external);
-        whole_free(external);
+        const GlobalField external = global_model(model);
+        global_replace(&field, global_transfer(hartree, &scf->mesh.grid, SCF_TRANSFER_WIDTH));
+        global_add(field, 1, external);
+        global_free(external);
     }
     report_fields(
-        engine,
+        report,
         (Check){"potential", "the wells plus the restricted Hartree potential; to rounding"},
         potential, field, 1e-12);
-    whole_free(hartree);
-    whole_free(field);
+    global_free(hartree);
+    global_free(field);
 }
 
-void check_scf(const Scf *scf)
+void check_scf(Report *report, const Scf *scf)
 {
-    const Whole potential =
+    const GlobalField potential =
         gather_field(scf->states.engine, &scf->mesh, scf->states.hamiltonian.potential);
 
-    check_witness(scf);
-    check_states(&scf->states, potential);
+    check_recorded_step(report, scf);
+    check_states(report, &scf->states, potential);
 
-    const Whole density = check_density(scf);
-    check_potential(scf, density, potential);
-    whole_free(density);
-    whole_free(potential);
+    const GlobalField density = check_density(report, scf);
+    check_potential(report, scf, density, potential);
+    global_free(density);
+    global_free(potential);
 }

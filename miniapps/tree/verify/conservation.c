@@ -1,4 +1,4 @@
-#include "verify/checks.h"
+#include "tree/verify/checks.h"
 
 #include "base/random.h"
 
@@ -15,7 +15,7 @@ static double mark_of(uint64_t place, double mass)
     return floor(0x1p12 * random_uniforms(0, place, same.bits).value[0]) + 1;
 }
 
-static double census_of(const Team *team, const Copy *copy)
+static double census_of(const Team *team, const HostParticles *copy)
 {
     double sum = 0;
 
@@ -23,24 +23,20 @@ static double census_of(const Team *team, const Copy *copy)
     for (int i = 0; i < copy->count; i++) {
         sum += mark_of(copy->motions[i].place, copy->bodies[i].mass);
     }
-    return team_sum(team, sum);
+    return team_allreduce_sum(team, sum);
 }
 
-void check_conservation(Job *job)
+void check_conservation(Report *report, const HostParticles *first, const HostParticles *last,
+                        Totals start, Totals end, double energy_tolerance)
 {
-    const TreeSettings *settings = job->settings;
-    const Problem *problem = job->state;
-    const Totals start = problem->at_start, end = problem_totals(problem);
-    const EnergyDrift drift = energies_report(&job->report, start.energies, end.energies);
-    const Tolerance tolerance = {settings->energy_tolerance};
-    Report *report = &job->report;
+    const EnergyDrift drift = energies_report(report, start.energies, end.energies);
+    const Tolerance tolerance = {energy_tolerance};
     Check momentum = {
         "momentum",
         "its drift over sqrt(2 M E), for the energy's scale E; against energy-tolerance"};
 
     report_compare(report, "census", "a sum of hashes: every particle is there once, with its mass",
-                   census_of(job->team, &problem->end), census_of(job->team, &problem->start),
-                   (Tolerance){0.5});
+                   census_of(report->team, last), census_of(report->team, first), (Tolerance){0.5});
     report_compare(report, "energy",
                    "its drift in the frame of the centre of mass, against energy-tolerance; a "
                    "larger eps or a smaller dt keeps it better",

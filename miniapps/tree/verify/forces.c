@@ -1,17 +1,18 @@
 /* Every force is compared with the plain walk's, and a sample with a direct sum in FP64. */
-#include "verify/checks.h"
+#include "tree/verify/checks.h"
 
 #include "base/memory.h"
-#include "cube/cell.h"
+#include "base/vector.h"
 
 #include <float.h>
 #include <stdlib.h>
 
-enum { MOST_SAMPLES = 2048 };
+enum { MAX_SAMPLES = 2048 };
 
 /* A force that is zero has its error measured against this much of the sum of its terms' sizes. */
 static const double FLOOR = 0.01;
 
+/* This and Exact are all doubles, for the allreduce. */
 typedef struct {
     double position[3];
     double found[4]; /* the acceleration, and the potential */
@@ -53,13 +54,11 @@ static void compare(Check *check, int64_t place, const double found[4], const do
 }
 
 /* The samples are evenly spread through the input. */
-static void check_all(Job *job, const Force *again, const Truncation *truncation, Sample *samples,
-                      int count)
+static void check_all(Report *report, const ForceClaim *claim, Sample *samples, int count)
 {
-    const Problem *problem = job->state;
-    const Copy *end = &problem->end;
-    const Frame *frame = &problem->gravity.frame;
-    const int64_t stride = problem->share.total / count;
+    const HostParticles *end = claim->end;
+    const Frame *frame = &claim->gravity->frame;
+    const int64_t stride = claim->end->total / count;
     Check check = {
         "all_forces",
         "every particle's against a walk of its own, over the most that truncation can cost"};
@@ -69,20 +68,20 @@ static void check_all(Job *job, const Force *again, const Truncation *truncation
         const double *at = end->bodies[i].position;
         Sample mine = {{at[0], at[1], at[2]},
                        {0},
-                       {truncation[i].acceleration * acceleration_unit(frame),
-                        truncation[i].potential * potential_unit(frame)},
-                       {job->team->rank, i},
+                       {claim->truncation[i].acceleration * acceleration_unit(frame),
+                        claim->truncation[i].potential * potential_unit(frame)},
+                       {report->team->rank, i},
                        (double)place};
         double expected[4];
         in_full_units(frame, end->forces[i], mine.found);
-        in_full_units(frame, again[i], expected);
+        in_full_units(frame, claim->again[i], expected);
         compare(&check, place, mine.found, expected, mine.bound);
         /* One further in each stride, since an input may alternate between kinds of particle. */
         if (place / stride < count && place % stride == place / stride % stride) {
             samples[place / stride] = mine;
         }
     }
-    report_check(&job->report, check);
+    report_check(report, check);
 }
 
 enum { BLOCK = 1024 };
@@ -113,10 +112,11 @@ static void add_sources(Block block, int count, int64_t self, const double at[3]
 }
 
 /* A block of sources stays in the cache for all of a thread's samples. */
-static void sum_directly(const Job *job, const Sample *samples, int count, Exact *exact)
+static void sum_directly(Report *report, const ForceClaim *claim, const Sample *samples, int count,
+                         Exact *exact)
 {
-    const Copy *end = &((const Problem *)job->state)->end;
-    const double eps2 = pow(((const TreeSettings *)job->settings)->eps, 2);
+    const HostParticles *end = claim->end;
+    const double eps2 = pow(claim->gravity->eps, 2);
 
 #pragma omp parallel
     for (int64_t first = 0; first < end->count; first += BLOCK) {
@@ -130,13 +130,14 @@ static void sum_directly(const Job *job, const Sample *samples, int count, Exact
         }
 #pragma omp for schedule(static) nowait
         for (int k = 0; k < count; k++) {
-            const bool is_here = samples[k].rank_and_index[0] == job->team->rank;
+            const bool is_here = samples[k].rank_and_index[0] == report->team->rank;
             add_sources(block, sources,
                         is_here ? (int64_t)samples[k].rank_and_index[1] - first : -1,
                         samples[k].position, eps2, &exact[k]);
         }
     }
-    team_sum_each(job->team, exact->sum, count * (int64_t)(sizeof *exact / sizeof(double)));
+    team_allreduce(report->team, REDUCE_SUM, (double *)exact,
+                   count * (int64_t)(sizeof *exact / sizeof(double)));
 }
 
 static int by_value(const void *a, const void *b)
@@ -154,15 +155,14 @@ static void report_quantile(Report *report, const char *name, double error, doub
     }
 }
 
-static void check_samples(Job *job, const Sample *samples, int count)
+static void check_samples(Report *report, const ForceClaim *claim, const Sample *samples, int count)
 {
-    const TreeSettings *settings = job->settings;
     Exact *exact = memory_small((size_t)count, sizeof *exact);
-    double relative[MOST_SAMPLES], scaled[MOST_SAMPLES];
+    double relative[MAX_SAMPLES], scaled[MAX_SAMPLES];
     Check check = {"direct_sum",
                    "a sample against a direct sum in FP64, over the most that truncation can cost"};
 
-    sum_directly(job, samples, count, exact);
+    sum_directly(report, claim, samples, count, exact);
     for (int k = 0; k < count; k++) {
         const double error = distance(samples[k].found, exact[k].sum);
         compare(&check, (int64_t)samples[k].place, samples[k].found, exact[k].sum,
@@ -173,25 +173,23 @@ static void check_samples(Job *job, const Sample *samples, int count)
     free(exact);
     qsort(relative, (size_t)count, sizeof(double), by_value);
     qsort(scaled, (size_t)count, sizeof(double), by_value);
-    report_check(&job->report, check);
-    report_compare(&job->report, "typical_error",
+    report_check(report, check);
+    report_compare(report, "typical_error",
                    "the sample's median error over the sum of its terms' sizes; quadrupoles keep "
                    "it under theta^3 / 100, and rounding",
-                   scaled[count / 2], 0, (Tolerance){pow(settings->theta, 3) / 100 + 1e-5});
-    report_quantile(&job->report, "force_error_median", relative[count / 2],
-                    settings->median_error);
-    report_quantile(&job->report, "force_error_p99", relative[count * 99 / 100],
-                    settings->p99_error);
+                   scaled[count / 2], 0, (Tolerance){pow(claim->gravity->theta, 3) / 100 + 1e-5});
+    report_quantile(report, "force_error_median", relative[count / 2], claim->median_error);
+    report_quantile(report, "force_error_p99", relative[count * 99 / 100], claim->p99_error);
 }
 
-void check_forces(Job *job, const Force *again, const Truncation *truncation)
+void check_forces(Report *report, const ForceClaim *claim)
 {
-    const int count = (int)smaller(((const Problem *)job->state)->share.total, MOST_SAMPLES);
+    const int count = (int)smaller(claim->end->total, MAX_SAMPLES);
     Sample *samples = memory_small((size_t)count, sizeof *samples);
 
-    check_all(job, again, truncation, samples, count);
-    team_sum_each(job->team, samples->position,
-                  count * (int64_t)(sizeof *samples / sizeof(double)));
-    check_samples(job, samples, count);
+    check_all(report, claim, samples, count);
+    team_allreduce(report->team, REDUCE_SUM, (double *)samples,
+                   count * (int64_t)(sizeof *samples / sizeof(double)));
+    check_samples(report, claim, samples, count);
     free(samples);
 }

@@ -17,7 +17,7 @@ from assay.course.inputs import draw_options
 from assay.results import Result, UnreadableError, read_result
 from assay.status import AssayError, Status
 
-MOST_SOURCE_BYTES = 1e6
+MAX_SOURCE_BYTES = 1e6
 ROUNDS = 3  # the two programs take turns, and the best time of each counts
 MODEL_CAPS = Caps(600, 1 << 60)
 # More ranks than cores are allowed, since an exercise may need more than a laptop has.
@@ -147,7 +147,7 @@ def judge(exercise: Exercise, source: Path, scratch: Path, caps: Caps, rng: rand
 
 
 def check_file(exercise: Exercise, source: Path, caps: Caps, seed: int) -> Mark:
-    if not source.is_file() or source.stat().st_size > MOST_SOURCE_BYTES:
+    if not source.is_file() or source.stat().st_size > MAX_SOURCE_BYTES:
         return wrong("does not build", "it must be a file of at most 1 MB")
     with tempfile.TemporaryDirectory(prefix="assay-") as scratch:
         return judge(exercise, source, Path(scratch), caps, random.Random(seed))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from assay.running.direct import stop
 
-MOST_FILE_BYTES = 1 << 29  # leaves room for MPI's shared memory
+MAX_FILE_BYTES = 1 << 29  # leaves room for MPI's shared memory
 SHOWN_BYTES = 4000
 
 
@@ -30,7 +30,7 @@ def run_confined(command: list[str], folder: Path, caps: Caps, variables: dict[s
         # The data segment, since CUDA reserves more address space than any machine has memory.
         for kind, cap in [
             (resource.RLIMIT_DATA, caps.memory_bytes),
-            (resource.RLIMIT_FSIZE, MOST_FILE_BYTES),
+            (resource.RLIMIT_FSIZE, MAX_FILE_BYTES),
             (resource.RLIMIT_CORE, 0),
         ]:
             hard = resource.getrlimit(kind)[1]

@@ -17,8 +17,8 @@ from assay.status import AssayError, Status
 from assay.text import check_new, written_whole
 
 SUMS = "SHA256SUMS"
-MOST_BYTES = 20e9
-MOST_FILES = 100000
+MAX_BYTES = 20e9
+MAX_FILES = 100000
 SOURCE_FOLDERS = ["CMakeLists.txt", "cmake", "common", "inputs", "miniapps"]
 
 
@@ -42,7 +42,7 @@ def unpack(archive: tarfile.TarFile, folder: Path) -> None:
     for count, member in enumerate(archive):
         name = PurePosixPath(member.name)
         size += member.size
-        if size > MOST_BYTES or count > MOST_FILES:
+        if size > MAX_BYTES or count > MAX_FILES:
             raise AssayError("an archive may hold 20 GB, in 100000 files")
         if name.is_absolute() or ".." in name.parts or not (member.isfile() or member.isdir()):
             raise AssayError(f"the archive's '{member.name}' is not a plain file inside it")

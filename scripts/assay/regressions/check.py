@@ -24,7 +24,7 @@ from assay.results import Result, UnreadableError, collect, read_result
 from assay.running.plan import unfinished_runs
 from assay.status import AssayError, Status, say
 
-MOST_EXPLAINED = 200
+MAX_EXPLAINED = 200
 REASONS = {
     "step": "{change:.1%} slower than {count} earlier jobs",
     "drift": "it has drifted {change:.1%} from its baseline of {count} jobs",
@@ -93,7 +93,7 @@ def judge_results(
         by_job[test.job.path].append(test)
     main = [record(findings[path], own) for path, own in by_job.items()]
     for test in sorted((test for test in main if test.alarm), key=lambda test: -test.change)[
-        :MOST_EXPLAINED
+        :MAX_EXPLAINED
     ]:
         with contextlib.suppress(UnreadableError):
             explain(

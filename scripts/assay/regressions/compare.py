@@ -18,12 +18,12 @@ from assay.regressions.findings import (
     finding_of_failure,
 )
 from assay.regressions.history import job_of
-from assay.regressions.judge import LEAST_NOISE, Test, raise_alarms
+from assay.regressions.judge import MIN_NOISE, Test, raise_alarms
 from assay.results import Collection, Numbers, Result, UnreadableError, collect_some
 from assay.running.plan import unfinished_runs
 from assay.status import AssayError, Status
 
-LEAST_SAMPLES = 3
+MIN_SAMPLES = 3
 
 
 def groups_of(results: list[Result]) -> dict[tuple[str, int], dict[str, list[Result]]]:
@@ -44,7 +44,7 @@ def levels_of(results: list[Result], by_job: bool) -> Numbers:
 
 def chance(old: Numbers, new: Numbers) -> float:
     """Welch's test, on one side."""
-    parts = [max(float(levels.var(ddof=1)), LEAST_NOISE**2) / len(levels) for levels in (old, new)]
+    parts = [max(float(levels.var(ddof=1)), MIN_NOISE**2) / len(levels) for levels in (old, new)]
     freedom = sum(parts) ** 2 / (parts[0] ** 2 / (len(old) - 1) + parts[1] ** 2 / (len(new) - 1))
     return float(stdtr(freedom, (old.mean() - new.mean()) / math.sqrt(sum(parts))))
 
@@ -56,9 +56,9 @@ def middle(results: list[Result]) -> Result:
 def compare_runs(old: list[Result], new: list[Result], finding: Finding) -> Test | None:
     before, finding.seconds = (median(result.seconds for result in side) for side in (old, new))
     finding.baseline_seconds, finding.change = before, finding.seconds / before - 1
-    by_job = min(len(old), len(new)) >= LEAST_SAMPLES
+    by_job = min(len(old), len(new)) >= MIN_SAMPLES
     levels = [levels_of(side, by_job) for side in (old, new)]
-    if min(map(len, levels)) < LEAST_SAMPLES:
+    if min(map(len, levels)) < MIN_SAMPLES:
         return None
     return Test(
         job_of(middle(new)),

@@ -23,7 +23,7 @@ PASSING = (
     "json",
     "libraries",
 )
-LEAST_CLOCK_CHANGE = 0.01
+MIN_CLOCK_CHANGE = 0.01
 
 
 @dataclass
@@ -86,7 +86,7 @@ def differences(old: Json, new: Json, prefix: str = "") -> Iterator[str]:
             and isinstance(before, int | float)
             and isinstance(after, int | float)
         ):
-            if abs(after - before) > LEAST_CLOCK_CHANGE * before:
+            if abs(after - before) > MIN_CLOCK_CHANGE * before:
                 yield f"{prefix}{key}: {si(before, 'Hz')} to {si(after, 'Hz')}"
         elif isinstance(before, dict) or isinstance(after, dict):
             yield f"{prefix}{key}: {'gone' if after is None else 'new'}"

@@ -25,7 +25,7 @@ STATUSES = {
     WRONG: Status.WRONG_ANSWER,
     FAILED: Status.CANNOT_RUN,
 }
-MOST_ROWS = 40
+MAX_ROWS = 40
 
 
 @dataclass
@@ -134,7 +134,7 @@ def print_findings(findings: list[Finding]) -> None:
         (finding for finding in findings if STATUSES[finding.verdict]),
         key=lambda finding: -(finding.change or 1e9),
     )
-    shown = findings if len(findings) <= MOST_ROWS else bad[:MOST_ROWS]
+    shown = findings if len(findings) <= MAX_ROWS else bad[:MAX_ROWS]
     if shown:
         rows = [
             [
@@ -148,7 +148,7 @@ def print_findings(findings: list[Finding]) -> None:
             for f in shown
         ]
         print_table([["run", "place", "time", "baseline", "change", "verdict"], *rows])
-    for finding in bad[:MOST_ROWS]:
+    for finding in bad[:MAX_ROWS]:
         where = f" on {finding.place}" if finding.place else ""
         print(f"\n{printable(finding.run + where)}: {finding.verdict}")
         print("\n".join(f"  {line}" for line in finding.explanation))

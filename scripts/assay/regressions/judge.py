@@ -17,9 +17,9 @@ SHARES = {"step": 0.9, "drift": 0.05, "peers": 0.05}
 WINDOW = 30
 PINNED = 5
 RECENT = 10
-LEAST_FREEDOM = 4
-LEAST_PEERS = 3
-LEAST_NOISE = 1e-3
+MIN_FREEDOM = 4
+MIN_PEERS = 3
+MIN_NOISE = 1e-3
 MAD_TO_SIGMA = 1.4826
 OUTLIER_SIGMAS = 4
 
@@ -69,7 +69,7 @@ class Noise:
 
     def chance(self, change: float, variance: float) -> float:
         """Of so large a change, whose variance is that many times a job's."""
-        sigma = max(math.sqrt(self.squares / self.freedom), LEAST_NOISE)
+        sigma = max(math.sqrt(self.squares / self.freedom), MIN_NOISE)
         return float(stdtr(self.freedom, -change / (sigma * math.sqrt(variance))))
 
 
@@ -110,7 +110,7 @@ class Series:
     def step(self, job: Job, accepted: float) -> Test | None:
         """Against the unit's own jobs; or, where placement changes every night, against all."""
         baseline, noise = self.usual.get(job.unit, []), self.noise
-        if not baseline or noise.freedom < LEAST_FREEDOM:
+        if not baseline or noise.freedom < MIN_FREEDOM:
             others = sorted(
                 (
                     other
@@ -120,7 +120,7 @@ class Series:
                 ),
                 key=lambda other: other.date,
             )
-            if len({other.date for other in others}) <= LEAST_FREEDOM:
+            if len({other.date for other in others}) <= MIN_FREEDOM:
                 return None
             baseline, noise = without_outliers(others[-10 * WINDOW :], self.size), Noise()
             noise.add([other.level for other in baseline])
@@ -130,7 +130,7 @@ class Series:
     def drift(self, job: Job) -> Test | None:
         """The end of a line through the latest jobs, against the first since an acceptance."""
         jobs = [*self.current.get(job.unit, []), job]
-        if len(jobs) < PINNED + RECENT or self.nightly.freedom < LEAST_FREEDOM:
+        if len(jobs) < PINNED + RECENT or self.nightly.freedom < MIN_FREEDOM:
             return None
         pinned = without_outliers(jobs[:PINNED], self.size)
         recent = without_outliers(jobs[-RECENT:], self.size)
@@ -156,7 +156,7 @@ def among_peers(jobs: list[Job], latest: list[Job], size: float) -> Iterable[Tes
     squares = sum((level - mean) ** 2 for level in own.values())
     for job in jobs:
         count = len(own) - (job.unit in own)
-        if count >= LEAST_PEERS:
+        if count >= MIN_PEERS:
             left_out = own.get(job.unit, mean) - mean
             noise = Noise(max(squares - left_out**2 * (count + 1) / count, 0), count - 1)
             change = job.level - (mean - left_out / count)

@@ -21,7 +21,7 @@ from assay.text import printable
 # Okabe and Ito's colours, which most people can tell apart.
 COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#555555", "#b8a800"]
 LOWEST_INTENSITY, HIGHEST_INTENSITY = 0.02, 1000.0
-MOST_LINES = 6
+MAX_LINES = 6
 SECONDS_A_DAY = 86400
 
 mpl.rcParams.update(
@@ -131,7 +131,7 @@ def history(results: list[Result]) -> Markup:
     for result in results:
         by_day[result.date // SECONDS_A_DAY * SECONDS_A_DAY].append(result.seconds)
     lines: dict[str, list[tuple[float, ...]]]
-    if len(by_place) > MOST_LINES:
+    if len(by_place) > MAX_LINES:
         lines = {
             f"{len(by_place)} places: median and range": [
                 (day, median(times), min(times), max(times)) for day, times in by_day.items()

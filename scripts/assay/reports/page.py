@@ -21,9 +21,9 @@ from assay.running.plan import unfinished_runs
 from assay.status import AssayError, Status, gravest
 from assay.text import check_new, si, write_text
 
-MOST_CHARTS = 24
-MOST_MACHINES = 8
-LEAST_CHANGE = 0.05
+MAX_CHARTS = 24
+MAX_MACHINES = 8
+MIN_CHANGE = 0.05
 
 
 def machine_of(result: Result) -> str:
@@ -59,7 +59,7 @@ def troubles(results: list[Result], folders: list[Path]) -> list[Finding]:
         if folder.is_dir()
         for key, mark in read_acceptances(folder).items()
     }
-    findings = judge_results(list(latest.values()), earlier, accepted, LEAST_CHANGE)[0]
+    findings = judge_results(list(latest.values()), earlier, accepted, MIN_CHANGE)[0]
     findings += [finding_of(result) for result in results if result.identity not in latest]
     findings += [
         finding_of_failure(outcome) for folder in folders for outcome in unfinished_runs(folder)
@@ -170,13 +170,13 @@ def contents(verified: list[Result]) -> Json:
         "machines": list(machines),
         "rows": side_by_side(machines),
         "details": {
-            name: describe_machine(machines[name]) for name in list(machines)[:MOST_MACHINES]
+            name: describe_machine(machines[name]) for name in list(machines)[:MAX_MACHINES]
         },
-        "curves": [(name, charts.scaling(speeds)) for name, speeds in curves[:MOST_CHARTS]],
-        "histories": [(name, charts.history(runs)) for name, runs in histories[:MOST_CHARTS]],
-        "left_out": max(len(curves) - MOST_CHARTS, 0)
-        + max(len(histories) - MOST_CHARTS, 0)
-        + max(len(machines) - MOST_MACHINES, 0),
+        "curves": [(name, charts.scaling(speeds)) for name, speeds in curves[:MAX_CHARTS]],
+        "histories": [(name, charts.history(runs)) for name, runs in histories[:MAX_CHARTS]],
+        "left_out": max(len(curves) - MAX_CHARTS, 0)
+        + max(len(histories) - MAX_CHARTS, 0)
+        + max(len(machines) - MAX_MACHINES, 0),
     }
 
 

@@ -28,7 +28,7 @@ from assay.text import print_table, printable, si
 
 MEDIUM_BYTES = 32e9
 # Data-centre cards do FP64 at a half or a third of their FP32 rate; the others at 1/32 or less.
-MOST_FP32_PER_FP64 = 4
+MAX_FP32_PER_FP64 = 4
 
 
 def machine_of(options: Namespace) -> Machine:
@@ -52,7 +52,7 @@ def case_for(diagnosis: dict[str, object] | None) -> str:
     suits_medium = (
         gpu is not None
         and gpu["usable"]
-        and gpu["fp32_per_fp64"] <= MOST_FP32_PER_FP64
+        and gpu["fp32_per_fp64"] <= MAX_FP32_PER_FP64
         and gpu["free_bytes"] >= MEDIUM_BYTES
     )
     return "medium" if suits_medium else "small"

@@ -1,0 +1,3 @@
+/* Makes a GPU kernel of each element-wise loop. */
+#define INSTANTIATE_KERNELS
+#include "nbody/kernels/elementwise.h"

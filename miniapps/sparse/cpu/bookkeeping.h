@@ -1,5 +1,0 @@
-#pragma once
-
-#include "kernels.h"
-
-extern const Bookkeeping cpu_bookkeeping;
