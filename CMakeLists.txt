@@ -24,6 +24,7 @@ foreach(app IN LISTS ASSAY_MINIAPPS)
   add_subdirectory(miniapps/${app})
 endforeach()
 
+include(Library)
 include(Install)
 include(Packages)
 

@@ -76,7 +76,7 @@ if(ASSAY_HAVE_GPU AND NOT ASSAY_HIP)
   enable_language(CUDA)
   set(gpu_language CUDA)
   set(architectures ${CMAKE_CUDA_ARCHITECTURES})
-  set(ASSAY_GPU_FLAGS -lineinfo -Wno-deprecated-gpu-targets -Xcompiler=-Wall,-Wextra)
+  set(ASSAY_GPU_FLAGS -lineinfo -Wno-deprecated-gpu-targets -Xcompiler=-Wall,-Wextra,-Wno-missing-field-initializers)
   set(gpu_warnings_as_errors -Werror=all-warnings)
 endif()
 

@@ -2,9 +2,6 @@
 include(CMakePackageConfigHelpers)
 
 install(PROGRAMS scripts/assay.sh DESTINATION bin RENAME assay)
-install(TARGETS assay assay_static EXPORT Assay LIBRARY DESTINATION lib ARCHIVE DESTINATION lib)
-install(DIRECTORY common/ DESTINATION include/assay FILES_MATCHING PATTERN *.h PATTERN *.cuh)
-install(FILES ${ASSAY_GENERATED}/build_info.h DESTINATION include/assay)
 
 # The source is for `assay pack`, which gives a bid's changes, and for the course's skeletons.
 install(DIRECTORY cmake common course examples inputs miniapps DESTINATION share/assay)

@@ -6,16 +6,14 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/inputs ${PROJECT_BINARY_DIR}/share/assay/
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 set(origin $<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>)
 
-# Makes bin/assay-NAME from main.c and the library assay_NAME, which tests can link too.
+# Makes bin/assay-NAME from main.c, and from the other folders the library assay_NAME, which tests link too.
 function(assay_add_miniapp name)
-  cmake_parse_arguments(PARSE_ARGV 1 app "SCALAPACK;FFTW" "" "SOURCES;GPU_SOURCES")
-  if(NOT app_SOURCES)
-    file(GLOB_RECURSE app_SOURCES CONFIGURE_DEPENDS tasks/*.c method/*.c kernels/*.c input/*.c verify/*.c)
-    file(GLOB_RECURSE app_GPU_SOURCES CONFIGURE_DEPENDS kernels/*.cu)
-  endif()
-  add_library(assay_${name} STATIC ${app_SOURCES})
-  assay_gpu_sources(assay_${name} ${app_GPU_SOURCES})
-  target_include_directories(assay_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/miniapps)
+  cmake_parse_arguments(PARSE_ARGV 1 app "SCALAPACK;FFTW" "" "")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS tasks/*.c method/*.c kernels/*.c input/*.c verify/*.c)
+  file(GLOB_RECURSE gpu_sources CONFIGURE_DEPENDS kernels/*.cu)
+  add_library(assay_${name} STATIC ${sources})
+  assay_gpu_sources(assay_${name} ${gpu_sources})
+  target_include_directories(assay_${name} PUBLIC ${PROJECT_SOURCE_DIR}/miniapps)
   target_link_libraries(assay_${name} PUBLIC assay_common)
   if(app_SCALAPACK AND NOT TARGET assay_linalg)
     message(FATAL_ERROR "assay-${name} needs ScaLAPACK. Install it (libscalapack-openmpi-dev), name its "
@@ -38,8 +36,8 @@ function(assay_add_miniapp name)
   # The same program as a shared library, main() and all. A student's file is linked in front of it,
   # and so takes the place of ours.
   add_library(assay_${name}_lab SHARED $<TARGET_OBJECTS:assay_${name}> $<TARGET_OBJECTS:assay-${name}>)
-  target_link_libraries(assay_${name}_lab PRIVATE assay ${ASSAY_GPU_RUNTIME})
-  set_target_properties(assay_${name}_lab PROPERTIES LINKER_LANGUAGE C INSTALL_RPATH "${origin}/.."
+  target_link_libraries(assay_${name}_lab PRIVATE assay_internal ${ASSAY_GPU_RUNTIME})
+  set_target_properties(assay_${name}_lab PROPERTIES LINKER_LANGUAGE C INSTALL_RPATH "${origin}"
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/assay)
   install(TARGETS assay_${name}_lab LIBRARY DESTINATION lib/assay)
 endfunction()

@@ -1,19 +1,16 @@
-# Run as a script. For each mini-app it hashes the source in two parts: what a bidder may optimise,
-# as the optimisable.txt files list it, and the rest. docs/run-rules.md says what they are for.
+# Run as a script. For each mini-app it hashes the source in two parts: what a bidder may optimise, and
+# the rest. docs/run-rules.md says what they are for.
 cmake_minimum_required(VERSION 3.22)
 
-# Appends "hash  path" lines to `kernels` and `fixed`, and members to `files`.
+# Appends "hash  path" lines to `kernels` and `fixed`, and members to `files`. Further arguments are
+# the beginnings of the paths that may be optimised.
 function(hash_folder folder)
   file(GLOB_RECURSE paths RELATIVE ${SOURCE}/${folder} ${SOURCE}/${folder}/*)
   list(FILTER paths INCLUDE REGEX "\\.(c|h|cu|cuh|inc|ini|gbs)$|optimisable.txt$")
-  set(patterns)
-  if(EXISTS ${SOURCE}/${folder}/optimisable.txt)
-    file(STRINGS ${SOURCE}/${folder}/optimisable.txt patterns REGEX "^[^#]")
-  endif()
   foreach(path IN LISTS paths)
     file(SHA256 ${SOURCE}/${folder}/${path} hash)
     set(part fixed)
-    foreach(pattern IN LISTS patterns)
+    foreach(pattern IN LISTS ARGN)
       string(FIND ${path} ${pattern} at)
       if(at EQUAL 0)
         set(part kernels)
@@ -27,14 +24,20 @@ function(hash_folder folder)
   endforeach()
 endfunction()
 
-hash_folder(common)
+file(STRINGS ${SOURCE}/common/optimisable.txt patterns REGEX "^[^#]")
+hash_folder(common ${patterns})
 set(common_fixed "${fixed}")
 set(common_kernels "${kernels}")
 file(GLOB apps RELATIVE ${SOURCE}/miniapps ${SOURCE}/miniapps/*)
 foreach(app IN LISTS apps)
   set(fixed "${common_fixed}")
   set(kernels "${common_kernels}")
-  hash_folder(miniapps/${app})
+  if(app STREQUAL limits)
+    # It is the yardstick for the others, so none of it may change.
+    hash_folder(miniapps/${app})
+  else()
+    hash_folder(miniapps/${app} kernels/ method/ library/)
+  endif()
   hash_folder(inputs/${app})
   string(SHA256 fixed "${fixed}")
   string(SHA256 kernels "${kernels}")

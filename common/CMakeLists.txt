@@ -19,7 +19,7 @@ else()
 endif()
 
 add_library(assay_parallel STATIC
-   parallel/launch.c parallel/machine.c parallel/affinity.c
+  parallel/launch.c parallel/machine.c parallel/affinity.c
   parallel/placement.c parallel/communicator.c parallel/team.c parallel/transport_mpi.c)
 target_link_libraries(assay_parallel PUBLIC assay_device MPI::MPI_C PRIVATE PkgConfig::HWLOC)
 
@@ -58,28 +58,28 @@ if(ASSAY_FFTW AND ASSAY_FFTW_THREADS AND ASSAY_FFTW_INCLUDE)
   endif()
 endif()
 
-# All of the above as libassay, for programs outside the tree.
+# All of the above, as objects and the libraries that they need. cmake/Library.cmake takes these too.
 set(objects)
 foreach(layer device parallel common linalg fourier)
   if(TARGET assay_${layer})
     list(APPEND objects $<TARGET_OBJECTS:assay_${layer}>)
   endif()
 endforeach()
-set(hidden PkgConfig::HWLOC ${ASSAY_GPU_RUNTIME} ${ASSAY_GPU_DENSE} ${CMAKE_DL_LIBS})
+set(public MPI::MPI_C HDF5::HDF5 OpenMP::OpenMP_C LAPACK::LAPACK PkgConfig::JANSSON m)
+set(private PkgConfig::HWLOC ${ASSAY_GPU_RUNTIME} ${ASSAY_GPU_DENSE} ${CMAKE_DL_LIBS})
 if(TARGET assay_linalg)
-  list(APPEND hidden ${ASSAY_SCALAPACK})
+  list(APPEND private ${ASSAY_SCALAPACK})
 endif()
 if(TARGET assay_fourier)
-  list(APPEND hidden ${ASSAY_FFTW_THREADS} ${ASSAY_FFTW} ${ASSAY_GPU_FFT})
+  list(APPEND private ${ASSAY_FFTW_THREADS} ${ASSAY_FFTW} ${ASSAY_GPU_FFT})
 endif()
-add_library(assay SHARED ${objects})
-add_library(assay_static STATIC ${objects})
-foreach(library assay assay_static)
-  target_include_directories(${library} INTERFACE $<INSTALL_INTERFACE:include/assay>)
-  target_link_libraries(${library} PRIVATE ${hidden}
-    PUBLIC MPI::MPI_C HDF5::HDF5 OpenMP::OpenMP_C LAPACK::LAPACK PkgConfig::JANSSON m)
-  set_target_properties(${library} PROPERTIES OUTPUT_NAME assay LINKER_LANGUAGE C
-    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-endforeach()
-set_target_properties(assay PROPERTIES VERSION ${PROJECT_VERSION}
-  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+set(ASSAY_OBJECTS ${objects} PARENT_SCOPE)
+set(ASSAY_PUBLIC_LIBRARIES ${public} PARENT_SCOPE)
+set(ASSAY_PRIVATE_LIBRARIES ${private} PARENT_SCOPE)
+
+# The course's exercises replace parts of the mini-apps, and so need the names that libassay hides.
+add_library(assay_internal SHARED ${objects})
+target_link_libraries(assay_internal PUBLIC ${public} PRIVATE ${private})
+set_target_properties(assay_internal PROPERTIES LINKER_LANGUAGE C
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/assay)
+install(TARGETS assay_internal LIBRARY DESTINATION lib/assay)

@@ -13,41 +13,38 @@ set(environment
   ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1
   ASSAY_BIN=${PROJECT_BINARY_DIR}/bin ASSAY_MPIEXEC=${MPIEXEC_EXECUTABLE})
 
-function(add_unit_program name library)
-  add_executable(test_${name} unit/test_${name}.c)
+function(add_unit_program folder name library)
+  add_executable(test_${name} ${folder}/test_${name}.c)
+  target_include_directories(test_${name} PRIVATE .)
   target_link_libraries(test_${name} PRIVATE ${library} PkgConfig::CMOCKA)
   # cmocka hands every test a state, which these do not use.
   target_compile_options(test_${name} PRIVATE -Wno-unused-parameter)
 endfunction()
 
-function(add_unit_test name library)
-  if(TARGET ${library})
-    add_unit_program(${name} ${library})
-    add_test(NAME unit-${name} COMMAND test_${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-    set_tests_properties(unit-${name} PROPERTIES ENVIRONMENT "${environment}" LABELS unit)
+# The tests in a folder link the library of the same name, and have that name as a label.
+function(add_unit_tests folder)
+  if(NOT TARGET assay_${folder})
+    return()
   endif()
+  foreach(name IN LISTS ARGN)
+    add_unit_program(${folder} ${name} assay_${folder})
+    add_test(NAME unit-${name} COMMAND test_${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+    set_tests_properties(unit-${name} PROPERTIES ENVIRONMENT "${environment}" LABELS "unit;${folder}")
+  endforeach()
 endfunction()
 
-add_unit_test(check assay_common)
-add_unit_test(random assay_common)
-add_unit_test(timing assay_common)
-add_unit_test(doctor assay_limits)
-add_unit_test(schedule assay_nbody)
-add_unit_test(integrals assay_eri)
-add_unit_test(shares assay_device)
-add_unit_test(nearness assay_parallel)
-add_unit_test(link0 assay_eri)
-add_unit_test(force_loop assay_nbody)
-add_unit_test(fock_sides assay_eri)
-add_unit_test(class_check assay_eri)
-add_unit_test(cgroup assay_common)
+add_unit_tests(common cgroup check nearness random shares timing)
+add_unit_tests(eri class_check fock_devices integrals link0)
+add_unit_tests(limits doctor)
+add_unit_tests(nbody force_loop schedule)
 # These two write made-up system files.
 set_tests_properties(unit-timing unit-cgroup PROPERTIES WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-add_unit_program(exchange assay_parallel)
+add_unit_program(common exchange assay_parallel)
 
-add_executable(bare_app unit/bare_app.c)
+add_executable(bare_app common/bare_app.c)
 target_link_libraries(bare_app PRIVATE assay_common)
 target_compile_options(bare_app PRIVATE -Wno-unused-parameter)
+add_library(failing_allocation MODULE suite/failing_allocation.c)
 
 # Two tests at a time, since most wait on one core for a program to start.
 set(cpu_options -m "not gpu and not alone" -n 2 --dist loadgroup)
@@ -66,6 +63,7 @@ foreach(backend cpu gpu)
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${backend}-programs PROPERTIES TIMEOUT 2000)
   set_tests_properties(${names} ${backend}-programs PROPERTIES ENVIRONMENT "${environment}" LABELS ${backend})
+  set_property(TEST ${backend}-programs APPEND PROPERTY LABELS programs)
 endforeach()
 
 # Two tests share the cores, so idle ranks and threads must not spin.

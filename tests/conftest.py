@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import re
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +27,23 @@ LAUNCH_ENVIRONMENT = {
     "OMPI_MCA_btl": "^ofi,openib,uct",
     "OMPI_MCA_pml": "ob1",
 }
+
+
+def pytest_addoption(parser):
+    parser.addoption("--app", help="run only this mini-app's folder, and its part of tests/suite")
+
+
+def pytest_collection_modifyitems(config, items):
+    app = config.getoption("--app")
+
+    def belongs(item):
+        words = re.split(r"\W", item.name.partition("[")[2])
+        in_suite = item.path.parent.name == "suite" and app in (*words, *item.fixturenames)
+        return in_suite or item.path.parent.name == app
+
+    if app:
+        config.hook.pytest_deselected(items=[item for item in items if not belongs(item)])
+        items[:] = filter(belongs, items)
 
 
 def refuse_constant(name):
@@ -81,6 +99,7 @@ class Program:
         outcome = self.run(*arguments, "--json", **options)
         assert outcome.status == 0, outcome.stderr + outcome.stdout[:6000]
         assert outcome.summary["verified"]
+        assert not [note for note in outcome.summary["notes"] if "more than the planned" in note]
         return outcome.summary
 
     def refused(self, *arguments, status=2, **options):

@@ -1,6 +1,10 @@
 /* How every fallible call reports: a status, which is also the exit code, and a message. */
 #pragma once
 
+#include "base/inline.h"
+
+BEGIN_C_DECLARATIONS
+
 /* Clang warns if a status is dropped without a cast to void. */
 #ifdef __clang__
 #define MUST_BE_USED __attribute__((warn_unused_result))
@@ -35,3 +39,5 @@ const char *failure_message(void);
             return tried;            \
         }                            \
     } while (0)
+
+END_C_DECLARATIONS

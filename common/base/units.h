@@ -1,6 +1,10 @@
 /* Numbers and dates as a person reads them. */
 #pragma once
 
+#include "base/inline.h"
+
+BEGIN_C_DECLARATIONS
+
 /* Returned by value, so that `units_si(x, "B").text` can be an argument of printf. */
 typedef struct {
     char text[48];
@@ -19,3 +23,5 @@ Label units_now(const char *format);
 
 /* Seconds on a monotonic clock. */
 double wall_seconds(void);
+
+END_C_DECLARATIONS

@@ -189,7 +189,9 @@ static Status read_atoms(Reader *reader, int count, Cube *cube)
             cube->atoms = memory_resize(cube->atoms, (size_t)room, sizeof(CubeAtom));
         }
         cube->atoms[cube->atom_count] =
-            (CubeAtom){row[0], row[1], {row[2] * unit, row[3] * unit, row[4] * unit}};
+            (CubeAtom){.number = row[0],
+                       .charge = row[1],
+                       .at = {row[2] * unit, row[3] * unit, row[4] * unit}};
     }
     return STATUS_OK;
 }

@@ -105,4 +105,5 @@ static void trsm(Device *device, Matrix a, Matrix b)
                                      a.data, &stride[0], b.data, &stride[1], 1, 1, 1, 1);
 }
 
-const DenseOperations cpu_dense = {gemm, syrk, asum, eigen, cholesky, trsm};
+const DenseOperations cpu_dense = {
+    .gemm = gemm, .syrk = syrk, .asum = asum, .eigen = eigen, .cholesky = cholesky, .trsm = trsm};

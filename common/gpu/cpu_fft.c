@@ -17,8 +17,9 @@ static fftw_plan plan_real(const FftShape *shape, FftDirection direction, double
 
     for (int k = shape->dimensions; k >= 0; k--) {
         const ptrdiff_t size = k > 0 ? shape->size[k - 1] : shape->batch;
-        axes[k] = (fftw_iodim64){size, forward ? real_stride : complex_stride,
-                                 forward ? complex_stride : real_stride};
+        axes[k] = (fftw_iodim64){.n = size,
+                                 .is = forward ? real_stride : complex_stride,
+                                 .os = forward ? complex_stride : real_stride};
         real_stride *= size;
         complex_stride *= k == shape->dimensions ? size / 2 + 1 : size;
     }
@@ -46,9 +47,10 @@ static void *make_plan(Device *device, const FftShape *shape, FftDirection direc
     fftw_plan plan =
         shape->real
             ? plan_real(shape, direction, real, numbers, flags)
-            : fftw_plan_guru64_dft(1, &(fftw_iodim64){shape->size[0], shape->batch, shape->batch},
-                                   1, &(fftw_iodim64){shape->batch, 1, 1}, numbers, numbers,
-                                   direction == FFT_FORWARD ? FFTW_FORWARD : FFTW_BACKWARD, flags);
+            : fftw_plan_guru64_dft(
+                  1, &(fftw_iodim64){.n = shape->size[0], .is = shape->batch, .os = shape->batch},
+                  1, &(fftw_iodim64){.n = shape->batch, .is = 1, .os = 1}, numbers, numbers,
+                  direction == FFT_FORWARD ? FFTW_FORWARD : FFTW_BACKWARD, flags);
     if (plan == NULL) {
         device_fail(device, "FFTW cannot plan a transform of %lld points", (long long)points);
     }
@@ -76,4 +78,4 @@ static void destroy(Device *device, void *plan)
     fftw_destroy_plan(plan);
 }
 
-const FftOperations cpu_fft = {make_plan, run, destroy};
+const FftOperations cpu_fft = {.plan = make_plan, .run = run, .destroy = destroy};

@@ -239,6 +239,9 @@ Status device_open_gpu(int index, Device **opened)
         check(device, cudaStreamCreateWithFlags(&runtime->streams[stream], cudaStreamNonBlocking),
               "making a stream");
     }
+    /* Loading takes tenths of a second, which must not fall into a timed run. */
+    cuda_blas_load(device);
+    cuda_solver_load(device);
 
     const Status status = device_status(device);
     if (status != STATUS_OK) {

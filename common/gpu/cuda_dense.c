@@ -1,5 +1,5 @@
 /* Dense products through cuBLAS, or hipBLAS. */
-#include "gpu/cuda_runtime_state.h"
+#include "gpu/cuda_libraries.h"
 
 #include <math.h>
 
@@ -39,10 +39,15 @@ typedef struct __attribute__((aligned(16))) {
 
 #define COMPLEX(real) ((const void *)&(Complex){real, 0})
 
+void cuda_blas_load(Device *device)
+{
+    LOAD_LIBRARY(device, "cublas", CUBLAS_VER_MAJOR);
+}
+
 static void check_blas(Device *device, cublasStatus_t status, const char *what)
 {
     if (status != CUBLAS_STATUS_SUCCESS) {
-        device_fail(device, LIBRARY ": %s: %s", what, cublasGetStatusString(status));
+        device_fail(device, LIBRARY ": %s: %s", what, DYNAMIC(cublasGetStatusString)(status));
     }
 }
 
@@ -52,8 +57,9 @@ static cublasHandle_t blas_of(Device *device)
 
     if (runtime->blas == NULL) {
         cublasHandle_t blas = NULL;
-        check_blas(device, cublasCreate(&blas), "starting");
-        check_blas(device, cublasSetStream(blas, runtime->streams[STREAM_COMPUTE]), "stream");
+        check_blas(device, DYNAMIC(cublasCreate)(&blas), "starting");
+        check_blas(device, DYNAMIC(cublasSetStream)(blas, runtime->streams[STREAM_COMPUTE]),
+                   "stream");
         runtime->blas = blas;
     }
     return runtime->blas;
@@ -64,7 +70,7 @@ void cuda_blas_close(Device *device)
     const Runtime *runtime = cuda_make_current(device);
 
     if (runtime->blas != NULL) {
-        check_blas(device, cublasDestroy(runtime->blas), "closing");
+        check_blas(device, DYNAMIC(cublasDestroy)(runtime->blas), "closing");
     }
 }
 
@@ -78,33 +84,34 @@ static void gemm(Device *device, double alpha, Transpose form, Matrix a, Matrix 
 
     check_blas(device,
                c.words == 2
-                   ? cublasZgemm(blas, operation, second, (int)c.rows, (int)c.columns, depth,
-                                 COMPLEX(alpha), (void *)a.data, (int)a.stride, (void *)b.data,
-                                 (int)b.stride, COMPLEX(beta), (void *)c.data, (int)c.stride)
-                   : cublasDgemm(blas, operation, second, (int)c.rows, (int)c.columns, depth,
-                                 &alpha, a.data, (int)a.stride, b.data, (int)b.stride, &beta,
-                                 c.data, (int)c.stride),
+                   ? DYNAMIC(cublasZgemm)(blas, operation, second, (int)c.rows, (int)c.columns,
+                                          depth, COMPLEX(alpha), (void *)a.data, (int)a.stride,
+                                          (void *)b.data, (int)b.stride, COMPLEX(beta),
+                                          (void *)c.data, (int)c.stride)
+                   : DYNAMIC(cublasDgemm)(blas, operation, second, (int)c.rows, (int)c.columns,
+                                          depth, &alpha, a.data, (int)a.stride, b.data,
+                                          (int)b.stride, &beta, c.data, (int)c.stride),
                "gemm");
 }
 
 static void syrk(Device *device, double alpha, Transpose form, Matrix a, double beta,
                  Triangle triangle, Matrix c)
 {
-    check_blas(
-        device,
-        cublasDsyrk(blas_of(device),
-                    triangle == TRIANGLE_UPPER ? CUBLAS_FILL_MODE_UPPER : CUBLAS_FILL_MODE_LOWER,
-                    form == TRANSPOSE_A ? CUBLAS_OP_T : CUBLAS_OP_N, (int)c.rows,
-                    (int)(form == TRANSPOSE_A ? a.rows : a.columns), &alpha, a.data, (int)a.stride,
-                    &beta, c.data, (int)c.stride),
-        "syrk");
+    check_blas(device,
+               DYNAMIC(cublasDsyrk)(blas_of(device),
+                                    triangle == TRIANGLE_UPPER ? CUBLAS_FILL_MODE_UPPER
+                                                               : CUBLAS_FILL_MODE_LOWER,
+                                    form == TRANSPOSE_A ? CUBLAS_OP_T : CUBLAS_OP_N, (int)c.rows,
+                                    (int)(form == TRANSPOSE_A ? a.rows : a.columns), &alpha, a.data,
+                                    (int)a.stride, &beta, c.data, (int)c.stride),
+               "syrk");
 }
 
 static double asum(Device *device, const double *x, int count)
 {
     double sum = NAN;
 
-    check_blas(device, cublasDasum(blas_of(device), count, x, 1, &sum), "dasum");
+    check_blas(device, DYNAMIC(cublasDasum)(blas_of(device), count, x, 1, &sum), "dasum");
     return sum;
 }
 
@@ -112,15 +119,21 @@ static void trsm(Device *device, Matrix a, Matrix b)
 {
     cublasHandle_t blas = blas_of(device);
 
-    check_blas(device,
-               a.words == 2
-                   ? cublasZtrsm(blas, CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_UPPER, CUBLAS_OP_N,
-                                 CUBLAS_DIAG_NON_UNIT, (int)b.rows, (int)b.columns, COMPLEX(1),
-                                 (void *)a.data, (int)a.stride, (void *)b.data, (int)b.stride)
-                   : cublasDtrsm(blas, CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_UPPER, CUBLAS_OP_N,
-                                 CUBLAS_DIAG_NON_UNIT, (int)b.rows, (int)b.columns, &(double){1},
-                                 a.data, (int)a.stride, b.data, (int)b.stride),
-               "trsm");
+    check_blas(
+        device,
+        a.words == 2
+            ? DYNAMIC(cublasZtrsm)(blas, CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_UPPER, CUBLAS_OP_N,
+                                   CUBLAS_DIAG_NON_UNIT, (int)b.rows, (int)b.columns, COMPLEX(1),
+                                   (void *)a.data, (int)a.stride, (void *)b.data, (int)b.stride)
+            : DYNAMIC(cublasDtrsm)(blas, CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_UPPER, CUBLAS_OP_N,
+                                   CUBLAS_DIAG_NON_UNIT, (int)b.rows, (int)b.columns, &(double){1},
+                                   a.data, (int)a.stride, b.data, (int)b.stride),
+        "trsm");
 }
 
-const DenseOperations cuda_dense = {gemm, syrk, asum, cuda_eigen, cuda_cholesky, trsm};
+const DenseOperations cuda_dense = {.gemm = gemm,
+                                    .syrk = syrk,
+                                    .asum = asum,
+                                    .eigen = cuda_eigen,
+                                    .cholesky = cuda_cholesky,
+                                    .trsm = trsm};

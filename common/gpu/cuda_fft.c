@@ -1,5 +1,5 @@
 /* Fourier transforms through cuFFT, or hipFFT. */
-#include "gpu/cuda_runtime_state.h"
+#include "gpu/cuda_libraries.h"
 #include "gpu/fft_backend.h"
 
 #include "base/memory.h"
@@ -51,16 +51,21 @@ static void *make_plan(Device *device, const FftShape *shape, FftDirection direc
                                                       : CUFFT_Z2D;
     long long size[3] = {shape->size[0], shape->size[1], shape->size[2]};
     long long *embedding = shape->real ? NULL : size; /* with none, the strides are not read */
-    cufftHandle *plan = memory_small(1, sizeof *plan);
 
     (void)real, (void)spectrum;
-    check(device, cufftCreate(plan), "starting");
-    check(device, cufftSetAutoAllocation(*plan, 0), "starting");
+    LOAD_LIBRARY(device, "cufft", CUFFT_VER_MAJOR);
+    if (device->failed) {
+        return NULL;
+    }
+    cufftHandle *plan = memory_small(1, sizeof *plan);
+    check(device, DYNAMIC(cufftCreate)(plan), "starting");
+    check(device, DYNAMIC(cufftSetAutoAllocation)(*plan, 0), "starting");
     check(device,
-          cufftMakePlanMany64(*plan, shape->dimensions, size, embedding, shape->batch, 1, embedding,
-                              shape->batch, 1, type, shape->batch, workspace_bytes),
+          DYNAMIC(cufftMakePlanMany64)(*plan, shape->dimensions, size, embedding, shape->batch, 1,
+                                       embedding, shape->batch, 1, type, shape->batch,
+                                       workspace_bytes),
           "planning");
-    check(device, cufftSetStream(*plan, runtime->streams[STREAM_COMPUTE]), "stream");
+    check(device, DYNAMIC(cufftSetStream)(*plan, runtime->streams[STREAM_COMPUTE]), "stream");
     return plan;
 }
 
@@ -73,20 +78,21 @@ static void run(Device *device, void *native, bool is_real, FftDirection directi
 
     cuda_make_current(device);
     if (workspace != NULL) {
-        check(device, cufftSetWorkArea(plan, workspace), "workspace");
+        check(device, DYNAMIC(cufftSetWorkArea)(plan, workspace), "workspace");
     }
     check(device,
-          !is_real  ? cufftExecZ2Z(plan, numbers, numbers, forward ? CUFFT_FORWARD : CUFFT_INVERSE)
-          : forward ? cufftExecD2Z(plan, real, numbers)
-                    : cufftExecZ2D(plan, numbers, real),
+          !is_real  ? DYNAMIC(cufftExecZ2Z)(plan, numbers, numbers,
+                                           forward ? CUFFT_FORWARD : CUFFT_INVERSE)
+          : forward ? DYNAMIC(cufftExecD2Z)(plan, real, numbers)
+                    : DYNAMIC(cufftExecZ2D)(plan, numbers, real),
           "transforming");
 }
 
 static void destroy(Device *device, void *plan)
 {
     cuda_make_current(device);
-    check(device, cufftDestroy(*(cufftHandle *)plan), "closing");
+    check(device, DYNAMIC(cufftDestroy)(*(cufftHandle *)plan), "closing");
     free(plan);
 }
 
-const FftOperations cuda_fft = {make_plan, run, destroy};
+const FftOperations cuda_fft = {.plan = make_plan, .run = run, .destroy = destroy};

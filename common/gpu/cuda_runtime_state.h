@@ -18,5 +18,7 @@ Runtime *cuda_make_current(Device *device);
 extern const DenseOperations cuda_dense;
 bool cuda_eigen(Device *device, Matrix a, double *eigenvalues);
 bool cuda_cholesky(Device *device, Matrix a);
+void cuda_blas_load(Device *device);
+void cuda_solver_load(Device *device);
 void cuda_blas_close(Device *device);
 void cuda_solver_close(Device *device);

@@ -1,5 +1,5 @@
 /* Decompositions through cuSOLVER, or hipSOLVER. */
-#include "gpu/cuda_runtime_state.h"
+#include "gpu/cuda_libraries.h"
 
 #include "base/memory.h"
 
@@ -25,6 +25,11 @@ typedef struct Solver {
     size_t workspace_bytes;
 } Solver;
 
+void cuda_solver_load(Device *device)
+{
+    LOAD_LIBRARY(device, "cusolver", CUSOLVER_VER_MAJOR);
+}
+
 static void check_solver(Device *device, cusolverStatus_t status, const char *what)
 {
     if (status != CUSOLVER_STATUS_SUCCESS) {
@@ -38,8 +43,9 @@ static Solver *solver_of(Device *device)
 
     if (runtime->solver == NULL) {
         Solver *solver = runtime->solver = memory_small(1, sizeof *solver);
-        check_solver(device, cusolverDnCreate(&solver->handle), "starting");
-        check_solver(device, cusolverDnSetStream(solver->handle, runtime->streams[STREAM_COMPUTE]),
+        check_solver(device, DYNAMIC(cusolverDnCreate)(&solver->handle), "starting");
+        check_solver(device,
+                     DYNAMIC(cusolverDnSetStream)(solver->handle, runtime->streams[STREAM_COMPUTE]),
                      "stream");
     }
     return runtime->solver;
@@ -50,7 +56,7 @@ void cuda_solver_close(Device *device)
     Solver *solver = cuda_make_current(device)->solver;
 
     if (solver != NULL && solver->handle != NULL) {
-        check_solver(device, cusolverDnDestroy(solver->handle), "closing");
+        check_solver(device, DYNAMIC(cusolverDnDestroy)(solver->handle), "closing");
     }
     free(solver);
 }
@@ -106,25 +112,27 @@ static cudaDataType type_of(Matrix matrix)
 static cusolverStatus_t syevd(cusolverDnHandle_t handle, Matrix a, Workspace *space)
 {
     return space->info == NULL
-               ? cusolverDnXsyevd_bufferSize(handle, NULL, CUSOLVER_EIG_MODE_VECTOR,
-                                             CUBLAS_FILL_MODE_UPPER, a.rows, type_of(a), a.data,
-                                             a.stride, CUDA_R_64F, NULL, type_of(a),
-                                             &space->device_bytes, &space->host_bytes)
-               : cusolverDnXsyevd(handle, NULL, CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_UPPER,
-                                  a.rows, type_of(a), a.data, a.stride, CUDA_R_64F, space->values,
-                                  type_of(a), space->on_device, space->device_bytes, space->on_host,
-                                  space->host_bytes, space->info);
+               ? DYNAMIC(cusolverDnXsyevd_bufferSize)(
+                     handle, NULL, CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_UPPER, a.rows,
+                     type_of(a), a.data, a.stride, CUDA_R_64F, NULL, type_of(a),
+                     &space->device_bytes, &space->host_bytes)
+               : DYNAMIC(cusolverDnXsyevd)(handle, NULL, CUSOLVER_EIG_MODE_VECTOR,
+                                           CUBLAS_FILL_MODE_UPPER, a.rows, type_of(a), a.data,
+                                           a.stride, CUDA_R_64F, space->values, type_of(a),
+                                           space->on_device, space->device_bytes, space->on_host,
+                                           space->host_bytes, space->info);
 }
 
 static cusolverStatus_t potrf(cusolverDnHandle_t handle, Matrix a, Workspace *space)
 {
     return space->info == NULL
-               ? cusolverDnXpotrf_bufferSize(handle, NULL, CUBLAS_FILL_MODE_UPPER, a.rows,
-                                             type_of(a), a.data, a.stride, type_of(a),
-                                             &space->device_bytes, &space->host_bytes)
-               : cusolverDnXpotrf(handle, NULL, CUBLAS_FILL_MODE_UPPER, a.rows, type_of(a), a.data,
-                                  a.stride, type_of(a), space->on_device, space->device_bytes,
-                                  space->on_host, space->host_bytes, space->info);
+               ? DYNAMIC(cusolverDnXpotrf_bufferSize)(handle, NULL, CUBLAS_FILL_MODE_UPPER, a.rows,
+                                                      type_of(a), a.data, a.stride, type_of(a),
+                                                      &space->device_bytes, &space->host_bytes)
+               : DYNAMIC(cusolverDnXpotrf)(handle, NULL, CUBLAS_FILL_MODE_UPPER, a.rows, type_of(a),
+                                           a.data, a.stride, type_of(a), space->on_device,
+                                           space->device_bytes, space->on_host, space->host_bytes,
+                                           space->info);
 }
 
 #else

@@ -1,7 +1,5 @@
 /* The questions that survey.h puts to the runtime, and the probe kernel. */
-extern "C" {
 #include "gpu/survey.h"
-}
 
 #include "build_info.h"
 #include "gpu/portability.cuh"

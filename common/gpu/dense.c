@@ -48,7 +48,12 @@ void dense_copy_on(Device *device, Stream stream, Matrix to, Matrix from)
 
 void dense_set_diagonal(Device *device, Matrix a, const double *diagonal)
 {
-    dense_copy(device, (Matrix){a.data, 1, a.columns, (a.stride + 1) * a.words, 1},
+    dense_copy(device,
+               (Matrix){.data = a.data,
+                        .rows = 1,
+                        .columns = a.columns,
+                        .stride = (a.stride + 1) * a.words,
+                        .words = 1},
                matrix_at((double *)diagonal, 1, a.columns, 1));
     device_synchronize(device, STREAM_COMPUTE);
 }

@@ -16,19 +16,26 @@ typedef struct {
 
 static inline Matrix matrix_at(double *data, int64_t rows, int64_t columns, int words)
 {
-    return (Matrix){data, rows, columns, larger(rows, 1), words};
+    return (Matrix){
+        .data = data, .rows = rows, .columns = columns, .stride = larger(rows, 1), .words = words};
 }
 
 static inline Matrix matrix_rows(Matrix whole, Range rows)
 {
-    return (Matrix){whole.data + rows.first * whole.words, rows.count, whole.columns, whole.stride,
-                    whole.words};
+    return (Matrix){.data = whole.data + rows.first * whole.words,
+                    .rows = rows.count,
+                    .columns = whole.columns,
+                    .stride = whole.stride,
+                    .words = whole.words};
 }
 
 static inline Matrix matrix_columns(Matrix whole, Range columns)
 {
-    return (Matrix){whole.data + columns.first * whole.stride * whole.words, whole.rows,
-                    columns.count, whole.stride, whole.words};
+    return (Matrix){.data = whole.data + columns.first * whole.stride * whole.words,
+                    .rows = whole.rows,
+                    .columns = columns.count,
+                    .stride = whole.stride,
+                    .words = whole.words};
 }
 
 static inline Matrix matrix_part(Matrix whole, Range rows, Range columns)

@@ -115,7 +115,8 @@ void *device_allocate(Device *device, MemoryKind kind, size_t bytes)
     void *memory = device->operations->allocate(device, kind, bytes > 0 ? bytes : 1);
     if (memory != NULL) {
         Allocation *allocation = memory_small(1, sizeof *allocation);
-        *allocation = (Allocation){device->allocations, memory, kind, bytes};
+        *allocation = (Allocation){
+            .next = device->allocations, .memory = memory, .kind = kind, .bytes = bytes};
         device->allocations = allocation;
         device->held_bytes += kind != MEMORY_PINNED ? bytes : 0;
         device->peak_bytes =
@@ -152,8 +153,8 @@ void buffer_reserve(Device *device, MemoryKind kind, Buffer *buffer, int64_t cou
 {
     if ((size_t)count * size > buffer->bytes) {
         device_free(device, buffer->data);
-        *buffer =
-            (Buffer){device_allocate(device, kind, (size_t)count * size), (size_t)count * size};
+        *buffer = (Buffer){.data = device_allocate(device, kind, (size_t)count * size),
+                           .bytes = (size_t)count * size};
     }
 }
 

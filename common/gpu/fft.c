@@ -23,7 +23,7 @@ Fourier *fourier_create(Device *device)
 {
     Fourier *fourier = memory_small(1, sizeof *fourier);
 
-    *fourier = (Fourier){device, &cpu_fft};
+    *fourier = (Fourier){.device = device, .operations = &cpu_fft};
 #if ASSAY_HAVE_GPU
     if (device->backend == BACKEND_GPU) {
         fourier->operations = &cuda_fft;
@@ -57,7 +57,7 @@ const FftPlan *fft_plan(Fourier *fourier, FftShape shape, double *real, double *
         return NULL;
     }
     FftPlan *plan = memory_small(1, sizeof *plan);
-    *plan = (FftPlan){fourier->plans, shape.real};
+    *plan = (FftPlan){.next = fourier->plans, .real = shape.real};
     fourier->plans = plan;
     for (FftDirection direction = 0; direction < 2 && !device->failed; direction++) {
         size_t bytes = 0;

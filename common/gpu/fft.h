@@ -4,6 +4,8 @@
 
 #include "gpu/device.h"
 
+BEGIN_C_DECLARATIONS
+
 typedef enum { FFT_FORWARD, FFT_BACKWARD } FftDirection;
 
 /* Of `batch` transforms. Real ones lie one after another, and have size / 2 + 1 complex numbers
@@ -30,3 +32,5 @@ const FftPlan *fft_plan(Fourier *fourier, FftShape shape, double *real, double *
 /* Complex transforms take no `real`. A backward one spoils `spectrum`. */
 void fft_run(Fourier *fourier, const FftPlan *plan, FftDirection direction, double *real,
              double *spectrum);
+
+END_C_DECLARATIONS

@@ -7,7 +7,7 @@
 #define LANE_LOOP _Pragma("unroll 8")
 #define SUM_LOOP(sum) _Pragma("unroll 4")
 #define READ_ONLY(pointer) __ldg(pointer)
-#define LANE (threadIdx.x % LANES)
+#define OWN_LANE (threadIdx.x % LANES)
 
 enum { LANES = gpu::warp_size };
 
@@ -34,7 +34,7 @@ DEVICE_INLINE double sum_over_lanes(double term)
 DEVICE_INLINE int64_t compact_lanes(int64_t *next, bool wanted)
 {
     const unsigned votes = gpu::ballot(wanted);
-    const int64_t place = *next + __popc(votes & ((1U << LANE) - 1));
+    const int64_t place = *next + __popc(votes & ((1U << OWN_LANE) - 1));
 
     *next += __popc(votes);
     return place;
@@ -43,7 +43,7 @@ DEVICE_INLINE int64_t compact_lanes(int64_t *next, bool wanted)
 #ifdef INSTANTIATE_KERNELS
 
 #define LOOP(function, Args) KERNEL(function, Args, 1, i)
-#define LOOP_BY_WARPS(function, Args) KERNEL(function, Args, LANES, i, LANE)
+#define LOOP_BY_WARPS(function, Args) KERNEL(function, Args, LANES, i, OWN_LANE)
 
 #define KERNEL(function, Args, lanes, ...)                                                     \
     static __global__ void function##_kernel(GPU_PARAMETER Args args, int64_t count)           \

@@ -42,8 +42,9 @@ Hybrid *hybrid_create(HybridConfig config)
     hybrid->devices = config.gpus + (config.cpu != NULL);
     for (int k = 0; k < hybrid->devices; k++) {
         Device *device = k < config.gpus ? config.gpu[k] : config.cpu;
-        hybrid->member[k] =
-            (Member){device, device_event_create(device, true), device_event_create(device, true)};
+        hybrid->member[k] = (Member){.device = device,
+                                     .start = device_event_create(device, true),
+                                     .stop = device_event_create(device, true)};
         if (k != PRIMARY) {
             device_enable_peer_access(hybrid->member[PRIMARY].device, device);
         }
@@ -206,7 +207,7 @@ void hybrid_clear_tallies(Hybrid *hybrid)
 {
     for (int k = 0; k < hybrid->devices; k++) {
         hybrid->member[k].unread = false;
-        hybrid->member[k].tally = (DeviceTally){0, 0};
+        hybrid->member[k].tally = (DeviceTally){.work = 0, .seconds = 0};
     }
 }
 
@@ -252,7 +253,7 @@ static CostModel measure_cost(Hybrid *hybrid, Loop loop, int index, double enoug
     }
     const double caution = is_on_cpu(hybrid, index) ? CPU_CAUTION : 1;
     const double each = fmax(seconds - first, seconds / 2) / (double)larger(count - 1, 1);
-    return (CostModel){caution * first, caution * each};
+    return (CostModel){.start = caution * first, .each = caution * each};
 }
 
 /* Devices can slow each other, as two on one card do. So this tries all of them, the GPUs alone,
@@ -280,7 +281,8 @@ Status hybrid_balance(Hybrid *hybrid, Loop loop)
 {
     if (hybrid->config.balanced && hybrid->devices > 1 && loop.count > 0) {
         const double primary_seconds = time_device(hybrid, loop, PRIMARY, loop.count);
-        hybrid->cost[PRIMARY] = (CostModel){0, primary_seconds / (double)loop.count};
+        hybrid->cost[PRIMARY] =
+            (CostModel){.start = 0, .each = primary_seconds / (double)loop.count};
         for (int index = PRIMARY + 1; index < hybrid->devices; index++) {
             hybrid->cost[index] =
                 measure_cost(hybrid, loop, index, primary_seconds / hybrid->config.gpus);

@@ -3,6 +3,10 @@
 
 #include <stdbool.h>
 
+#include "base/inline.h"
+
+BEGIN_C_DECLARATIONS
+
 enum { SURVEY_TEXT = 256 };
 
 /* Plain data, so that tests can fake it and ranks can send it. Versions are 1000 major + 10 minor.
@@ -59,3 +63,5 @@ static inline bool gpu_is_absent(GpuState state)
 {
     return state == GPU_NOT_BUILT || state == GPU_NO_DRIVER || state == GPU_NONE_VISIBLE;
 }
+
+END_C_DECLARATIONS

@@ -2,11 +2,16 @@
  * example. */
 #pragma once
 
+#include "build_info.h"
 #include "harness/option.h"
-#include "limits/limits.h"
 #include "output/result.h"
+#include "parallel/machine.h"
+#include "timing/phases.h"
+#include "timing/progress.h"
 #include "verify/perturb.h"
 #include "verify/report.h"
+
+BEGIN_C_DECLARATIONS
 
 /* The options that every mini-app has. */
 typedef struct {
@@ -172,3 +177,5 @@ bool job_option_given(const Job *job, const char *name);
 
 /* The whole of main(). */
 int harness_main(const App *app, int argc, char **argv);
+
+END_C_DECLARATIONS

@@ -73,9 +73,13 @@ static void cut_comment(char *line)
 static Status read_about(Case *read, const char *key, const char *value)
 {
     static const Option keys[] = {
-        {"version", OPTION_INTEGER, .offset = offsetof(Case, version), .low = 1, .high = 1e6},
-        {"hash", OPTION_TEXT, .offset = offsetof(Case, hash)},
-        {"validated", OPTION_FLAG, .offset = offsetof(Case, validated)},
+        {.name = "version",
+         .type = OPTION_INTEGER,
+         .offset = offsetof(Case, version),
+         .low = 1,
+         .high = 1e6},
+        {.name = "hash", .type = OPTION_TEXT, .offset = offsetof(Case, hash)},
+        {.name = "validated", .type = OPTION_FLAG, .offset = offsetof(Case, validated)},
     };
 
     for (int k = 0; k < 3; k++) {

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "harness/summary.h"
 #include "input/lines.h"
+#include "limits/limits.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -137,8 +138,8 @@ void devices_report(Job *job, const char *unit)
     }
     for (int index = 0; index <= machine->helpers; index++) {
         const DeviceTally own = hybrid_tally(machine->hybrid, index);
-        tally[index] = (DeviceTally){team_allreduce_sum(job->team, own.work),
-                                     team_allreduce_max(job->team, own.seconds)};
+        tally[index] = (DeviceTally){.work = team_allreduce_sum(job->team, own.work),
+                                     .seconds = team_allreduce_max(job->team, own.seconds)};
         total += tally[index].work;
     }
     json_t *rows = json_array();

@@ -201,6 +201,18 @@ static Status set_up_and_measure(Run *run)
     return STATUS_OK;
 }
 
+/* The plan decides whether a run is refused, so it must not promise too little. The allowance is
+ * for small tables, which plans leave out. The tests fail on this note. */
+static void compare_peak_with_plan(Run *run)
+{
+    const double allowance = 1 << 20;
+    const double peak = team_allreduce_max(run->job.team, (double)run->samples.device_bytes);
+    if (peak > run->plan.device_bytes + allowance) {
+        report_note(&run->job.report, "a rank held %s of device memory, more than the planned %s",
+                    units_si(peak, "B").text, units_si(run->plan.device_bytes, "B").text);
+    }
+}
+
 static Status full_run(Run *run)
 {
     Job *job = &run->job;
@@ -218,6 +230,7 @@ static Status full_run(Run *run)
     job->team->state->device = NULL;
     TRY(status);
     run->samples.device_bytes = device_peak_bytes(job->device);
+    compare_peak_with_plan(run);
     if (!run->request.app->measures_limits && report_verified(&job->report)) {
         devices_review_limits(job);
     }

@@ -72,6 +72,8 @@ Status setting_parse(Setting *setting, const char *text)
     double number = 0;
     int place = 0;
 
+    free(setting->text);
+    setting->text = memory_printf("%s", text);
     switch (option->type) {
     case OPTION_FLAG:
         TRY(parse_choice(option, "true|false|yes|no|on|off|1|0", text, &place));
@@ -103,7 +105,7 @@ Status setting_parse(Setting *setting, const char *text)
 static void set_default(Setting *setting)
 {
     if (setting->option->fallback != NULL) {
-        setting_parse(setting, setting->option->fallback);
+        (void)setting_parse(setting, setting->option->fallback);
     } else if (setting->option->type == OPTION_REAL) {
         *(double *)setting->value = NAN;
     }
@@ -131,6 +133,7 @@ void settings_destroy(Settings *settings)
 {
     for (int k = 0; k < settings->count; k++) {
         release(&settings->list[k]);
+        free(settings->list[k].text);
     }
     free(settings->list);
 }
@@ -266,7 +269,7 @@ json_t *settings_identity(const Settings *settings)
 Status list_for_axes(const char *name, NumberList *list, bool whole_numbers)
 {
     if (list->count == 1) {
-        *list = (NumberList){3, {list->value[0], list->value[0], list->value[0]}};
+        *list = (NumberList){.count = 3, .value = {list->value[0], list->value[0], list->value[0]}};
     }
     if (list->count != 3) {
         return FAIL(STATUS_BAD_INPUT, "%s needs three numbers, such as a,b,c, or one for all axes",

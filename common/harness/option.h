@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+BEGIN_C_DECLARATIONS
+
 /* With the type of the member that each sets, and what that holds when the option is unset. */
 typedef enum {
     OPTION_FLAG,    /* bool; takes no value on the command line */
@@ -40,9 +42,16 @@ typedef struct {
     const char *help;
 } Option;
 
+/* These begin an entry of a table. Its file names the struct that the table sets OptionValues. */
+#define PROBLEM_KEY(key, option_type, member) \
+    .kind = KEY_PROBLEM, TUNING_KEY(key, option_type, member)
+#define TUNING_KEY(key, option_type, member) \
+    .name = (key), .type = (option_type), .offset = offsetof(OptionValues, member)
+
 typedef struct {
     const Option *option;
     void *value;
+    char *text; /* the value as it was last written; NULL if it is unset */
     bool in_case_file;
     bool on_command_line;
 } Setting;
@@ -75,3 +84,5 @@ Status list_for_axes(const char *name, NumberList *list, bool whole_numbers);
 
 /* From three lengths, or three vectors. */
 Status list_as_cell(NumberList *list, double cell[3][3]);
+
+END_C_DECLARATIONS

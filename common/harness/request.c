@@ -9,44 +9,51 @@
 #include <strings.h>
 #include <unistd.h>
 
-#define AT(member) .offset = offsetof(CommonSettings, member)
+typedef CommonSettings OptionValues;
 
 static const Option COMMON_OPTIONS[] = {
-    {"task", OPTION_TEXT, KEY_PROBLEM, AT(task), .help = "which of the tasks below to run"},
-    {"backend", OPTION_CHOICE, AT(backend), "auto", .choices = "auto|cpu|gpu",
-     .help = "auto takes the GPU, or the CPU where there is none"},
-    {"variant", OPTION_TEXT, AT(variant), .help = "which implementation of the main kernel"},
-    {"repeat", OPTION_INTEGER, AT(repeat), "1", 1, 1e5,
-     .help = "timed repetitions; six or more give an interval"},
-    {"warmup", OPTION_INTEGER, AT(warmup), "0", 0, 1e5, .help = "untimed repetitions before them"},
-    {"threads", OPTION_INTEGER, AT(threads), NULL, 1, 4096,
-     .help = "for each rank; else OMP_NUM_THREADS, else the cores that the rank has"},
-    {"device-mpi", OPTION_CHOICE, AT(device_mpi), "auto", .choices = "auto|off",
-     .help = "off stages messages in host memory even if MPI can take device memory"},
-    {"output", OPTION_PATH, AT(output), .help = "the HDF5 result; else a new name in this folder"},
-    {"overwrite", OPTION_FLAG, AT(overwrite), .help = "let outputs replace existing files"},
-    {"fields", OPTION_FLAG, AT(fields), .help = "also store the computed fields in the result"},
-    {"limits-cache", OPTION_PATH, AT(limits_cache),
-     .help = "the folder of measured limits; else ~/.cache/assay"},
-    {"json", OPTION_FLAG, AT(json), .help = "print the summary as JSON, in place of the table"},
-    {"dry-run", OPTION_FLAG, AT(dry_run), .help = "print the layout, memory and work, and stop"},
-    {"ranks", OPTION_INTEGER, AT(ranks), NULL, 1, 1e8,
-     .help = "the ranks that a dry run plans for"},
-    {"inject-fault", OPTION_FLAG, AT(inject_fault),
+    {PROBLEM_KEY("task", OPTION_TEXT, task), .help = "the task to run, from the list below"},
+    {TUNING_KEY("backend", OPTION_CHOICE, backend), .fallback = "auto", .choices = "auto|cpu|gpu",
+     .help = "where to compute; auto takes the GPU, or the CPU if there is no GPU"},
+    {TUNING_KEY("variant", OPTION_TEXT, variant),
+     .help = "the implementation of the main kernel, from the list below"},
+    {TUNING_KEY("repeat", OPTION_INTEGER, repeat), .fallback = "1", .low = 1, .high = 1e5,
+     .help = "number of timed repetitions; six or more give a confidence interval"},
+    {TUNING_KEY("warmup", OPTION_INTEGER, warmup), .fallback = "0", .low = 0, .high = 1e5,
+     .help = "number of untimed repetitions before the timed ones"},
+    {TUNING_KEY("threads", OPTION_INTEGER, threads), .low = 1, .high = 4096,
+     .help = "threads for each rank; by default, OMP_NUM_THREADS or the rank's cores"},
+    {TUNING_KEY("device-mpi", OPTION_CHOICE, device_mpi), .fallback = "auto", .choices = "auto|off",
+     .help = "off stages messages in host memory even if MPI is GPU-aware"},
+    {TUNING_KEY("output", OPTION_PATH, output),
+     .help = "the HDF5 result file; by default, a new name in this folder"},
+    {TUNING_KEY("overwrite", OPTION_FLAG, overwrite), .help = "let outputs replace existing files"},
+    {TUNING_KEY("fields", OPTION_FLAG, fields),
+     .help = "also store the computed fields in the result"},
+    {TUNING_KEY("limits-cache", OPTION_PATH, limits_cache),
+     .help = "the folder of measured limits; by default, ~/.cache/assay"},
+    {TUNING_KEY("json", OPTION_FLAG, json),
+     .help = "print the summary as JSON, in place of the table"},
+    {TUNING_KEY("dry-run", OPTION_FLAG, dry_run),
+     .help = "print the layout, memory and work, and stop"},
+    {TUNING_KEY("ranks", OPTION_INTEGER, ranks), .low = 1, .high = 1e8,
+     .help = "number of ranks that a dry run plans for"},
+    {TUNING_KEY("inject-fault", OPTION_FLAG, inject_fault),
      .help = "corrupt one element of the output, to show that the run then fails"},
     {0},
 };
 
 static const Option SPLITTING_OPTIONS[] = {
-    {"cpu-percent", OPTION_TEXT, AT(cpu_percent),
-     .help = "the CPU's share beside the GPUs: 0 to 100, or auto to balance it; else none"},
-    {"gpus", OPTION_LIST, AT(gpus), NULL, 0, 1023,
-     .help = "each rank's GPUs, by their numbers among those that it sees; else one"},
+    {TUNING_KEY("cpu-percent", OPTION_TEXT, cpu_percent),
+     .help = "the CPU's share of the work beside the GPUs: 0 to 100, or auto to balance it"},
+    {TUNING_KEY("gpus", OPTION_LIST, gpus), .low = 0, .high = 1023,
+     .help = "each rank's GPUs, by their numbers among those that it sees; by default, one GPU"},
     {0},
 };
 
 static const Option PERTURBING_OPTIONS[] = {
-    {"perturb", OPTION_CHOICE, AT(perturb), "none", .choices = "none|last-bit|float",
+    {TUNING_KEY("perturb", OPTION_CHOICE, perturb), .fallback = "none",
+     .choices = "none|last-bit|float",
      .help = "change the input's last bits, or round it to FP32, to test the tolerances"},
     {0},
 };
@@ -254,6 +261,10 @@ Status request_parse(Request *request, const App *app, int argc, char **argv)
     Status status = scan(request, argv + 1, &arguments);
     if (status == STATUS_OK && request->ask == ASK_RUN) {
         status = apply(request, &arguments);
+    } else if (status == STATUS_OK && request->ask == ASK_HELP) {
+        /* Help shows the case's values, but is also given if the case cannot be read. */
+        request->based_on = starting_point(app, &arguments);
+        (void)(request->based_on != NULL ? load_case_or_file(request) : STATUS_OK);
     }
     free(arguments.assignments);
     return status;

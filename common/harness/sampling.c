@@ -231,7 +231,8 @@ static void check_stored_values(Report *report, json_t *expected)
         char *name = memory_printf("stored_%s", value);
         report_compare(report, name, member_text(stored, "source"),
                        member_number(report->values, value), member_number(stored, "value"),
-                       (Tolerance){member_number(stored, "atol"), member_number(stored, "rtol")});
+                       (Tolerance){.absolute = member_number(stored, "atol"),
+                                   .relative = member_number(stored, "rtol")});
         free(name);
     }
 }

@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/memory.h"
+#include "limits/limits.h"
 #include "output/system.h"
 #include "timing/statistics.h"
 
@@ -111,8 +112,9 @@ static json_t *describe_phase(const json_t *phases_by_rank, const char *name, co
     json_t *records = each_member(phases_by_rank, name);
     const json_t *first = json_array_get(records, 0);
     const double seconds = slowest_seconds(records).median;
-    const Work work = {total_of(records, "flops"), total_of(records, "bytes"),
-                       (Limit)member_number(first, "limit")};
+    const Work work = {.flops = total_of(records, "flops"),
+                       .bytes = total_of(records, "bytes"),
+                       .limit = (Limit)member_number(first, "limit")};
     json_t *phase = MAKE_OBJECT({"name", json_string(name)}, {"seconds", number_to_json(seconds)},
                                 {"calls", number_to_json(member_number(first, "calls"))});
 

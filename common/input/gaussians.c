@@ -69,8 +69,8 @@ static Status read_gaussian(Reader *reader, const Row *row)
         reader->gaussians->list =
             memory_resize(reader->gaussians->list, (size_t)reader->room, sizeof(Gaussian));
     }
-    reader->gaussians->list[reader->gaussians->count++] =
-        (Gaussian){value[0], value[1], {value[2], value[3], value[4]}};
+    reader->gaussians->list[reader->gaussians->count++] = (Gaussian){
+        .strength = value[0], .sigma = value[1], .centre = {value[2], value[3], value[4]}};
     return STATUS_OK;
 }
 

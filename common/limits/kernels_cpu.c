@@ -76,5 +76,7 @@ static void tick(Device *device, double *counter, bool first)
     *counter = first ? 1 : *counter + 1;
 }
 
-const ProbeKernels probe_kernels_cpu_plain = {copy_plain, fma64, fma32, tick};
-const ProbeKernels probe_kernels_cpu_tuned = {copy_tuned, fma64, fma32, tick};
+const ProbeKernels probe_kernels_cpu_plain = {
+    .copy = copy_plain, .fma64 = fma64, .fma32 = fma32, .tick = tick};
+const ProbeKernels probe_kernels_cpu_tuned = {
+    .copy = copy_tuned, .fma64 = fma64, .fma32 = fma32, .tick = tick};

@@ -70,7 +70,7 @@ void tick(Device *device, double *counter, bool first)
 
 } // namespace
 
-HOST_TABLE(ProbeKernels, probe_kernels_gpu_plain) = {copy_plain, launch_fma<double>,
-                                                     launch_fma<float>, tick};
-HOST_TABLE(ProbeKernels, probe_kernels_gpu_tuned) = {copy_tuned, launch_fma<double>,
-                                                     launch_fma<float>, tick};
+HOST_TABLE(ProbeKernels, probe_kernels_gpu_plain) = {
+    .copy = copy_plain, .fma64 = launch_fma<double>, .fma32 = launch_fma<float>, .tick = tick};
+HOST_TABLE(ProbeKernels, probe_kernels_gpu_tuned) = {
+    .copy = copy_tuned, .fma64 = launch_fma<double>, .fma32 = launch_fma<float>, .tick = tick};

@@ -30,7 +30,11 @@ static Status copy_run(Probe *probe, Work *work)
 }
 
 static const ProbeKind copy_probe = {
-    "copy", "every element equals its source, exactly", copy_shape, copy_run, probe_verify_moved,
+    .name = "copy",
+    .reason = "every element equals its source, exactly",
+    .shape = copy_shape,
+    .run = copy_run,
+    .verify = probe_verify_moved,
 };
 
 /* ---- Fused multiply-add */
@@ -80,8 +84,16 @@ static Status fma_verify(const Probe *probe, const double *output, Check *check)
 }
 
 static const char FMA_REASON[] = "every sum against its closed form; one rounding a step";
-static const ProbeKind fma64_probe = {"fp64_fma", FMA_REASON, fma_shape, fma64_run, fma_verify};
-static const ProbeKind fma32_probe = {"fp32_fma", FMA_REASON, fma_shape, fma32_run, fma_verify};
+static const ProbeKind fma64_probe = {.name = "fp64_fma",
+                                      .reason = FMA_REASON,
+                                      .shape = fma_shape,
+                                      .run = fma64_run,
+                                      .verify = fma_verify};
+static const ProbeKind fma32_probe = {.name = "fp32_fma",
+                                      .reason = FMA_REASON,
+                                      .shape = fma_shape,
+                                      .run = fma32_run,
+                                      .verify = fma_verify};
 
 /* ---- DGEMM */
 
@@ -159,9 +171,11 @@ static Status dgemm_verify(const Probe *probe, const double *output, Check *chec
 }
 
 static const ProbeKind dgemm_probe = {
-    "dgemm",      "C x against A (B x) for a random x; the rounding bound of four sums",
-    dgemm_shape,  dgemm_run,
-    dgemm_verify,
+    .name = "dgemm",
+    .reason = "C x against A (B x) for a random x; the rounding bound of four sums",
+    .shape = dgemm_shape,
+    .run = dgemm_run,
+    .verify = dgemm_verify,
 };
 
 const ProbeKind *const limit_probes[LIMIT_COUNT] = {

@@ -1,17 +1,9 @@
 /* One rank's limits: measured once for each piece of hardware and layout of ranks, then cached. */
 #pragma once
 
-#include "base/units.h"
 #include "build_info.h"
 #include "limits/probe.h"
 #include "timing/progress.h"
-
-typedef struct {
-    double rate[LIMIT_COUNT];
-    Label date;
-    /* The share of a compute limit that a run still had after it was measured again. */
-    double excess;
-} Limits;
 
 /* Sizes at which the probes reach the limits of this machine, and still fit in it. Collective. */
 ProbeSizes limits_standard_sizes(const Machine *machine);

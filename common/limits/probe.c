@@ -111,7 +111,8 @@ void probe_compare_with_input(const Probe *probe, const double *output, int rank
     for (int64_t first = 0; first < count; first += 4) {
         const Uniforms quad = input_quad(probe, rank, first / 4);
         for (int64_t i = first; i < smaller(first + 4, count); i++) {
-            if (check_compare(&all, output[i], quad.value[i - first], (Tolerance){0, 0})) {
+            if (check_compare(&all, output[i], quad.value[i - first],
+                              (Tolerance){.absolute = 0, .relative = 0})) {
                 check_locate(&all, "element %lld of %lld", (long long)i, (long long)count);
             }
         }

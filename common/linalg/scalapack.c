@@ -76,11 +76,12 @@ static Part part_create(const ProcessGrid *grid, Matrix whole)
     const int columns = numroc_(&order, &block, &grid->place[1], &(int){0}, &grid->size[1]);
     double *data = memory_small((size_t)rows * (size_t)columns + 1, whole.words * sizeof(double));
 
-    return (Part){grid,
-                  order,
-                  block,
-                  {DENSE, grid->context, order, order, block, block, 0, 0, (int)larger(rows, 1)},
-                  matrix_at(data, rows, columns, whole.words)};
+    return (Part){.grid = grid,
+                  .order = order,
+                  .block = block,
+                  .descriptor = {DENSE, grid->context, order, order, block, block, 0, 0,
+                                 (int)larger(rows, 1)},
+                  .local = matrix_at(data, rows, columns, whole.words)};
 }
 
 static int64_t global_index(const Part *part, int axis, int64_t local)
@@ -151,7 +152,9 @@ static Workspace workspace_for(const Part *a, const Part *vectors, double *value
     double reals = 0;
     int integers = 0;
 
-    divide_and_conquer(a, vectors, values, &(Workspace){work, &reals, &integers, {-1, -1, -1}});
+    divide_and_conquer(
+        a, vectors, values,
+        &(Workspace){.work = work, .reals = &reals, .integers = &integers, .size = {-1, -1, -1}});
     /* The answer leaves out what the back transformation needs, which shows at small orders. */
     const int panels = 4 * a->block * (a->order + a->block) + 8 * a->order;
     Workspace space = {.size = {(int)work[0] + panels, (int)reals + panels, integers + panels}};

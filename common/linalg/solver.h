@@ -6,6 +6,8 @@
 #include "gpu/dense.h"
 #include "parallel/communicator.h"
 
+BEGIN_C_DECLARATIONS
+
 typedef struct MatrixSolver MatrixSolver;
 
 /* Whether ScaLAPACK is the faster way. A GPU outruns many CPU cores up to a high order. */
@@ -23,3 +25,5 @@ Status matrix_solver_eigen(MatrixSolver *solver, Matrix a, double *eigenvalues);
 
 /* U^-1, where A = U^H U. A is spoiled. */
 Status matrix_solver_inverse_cholesky(MatrixSolver *solver, Matrix a, Matrix inverse);
+
+END_C_DECLARATIONS

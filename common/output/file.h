@@ -4,6 +4,8 @@
 
 #include "parallel/team.h"
 
+BEGIN_C_DECLARATIONS
+
 typedef struct {
     char *path;
     char *temporary; /* write here; it is in the same folder */
@@ -33,3 +35,5 @@ Status output_check_against_inputs(const Team *team);
 
 /* Whether two paths, which need not exist yet, name the same file. */
 bool output_same_path(const char *first, const char *second);
+
+END_C_DECLARATIONS

@@ -6,6 +6,8 @@
 
 #include <hdf5.h>
 
+BEGIN_C_DECLARATIONS
+
 typedef struct {
     hid_t id;
     const OutputFile *output;
@@ -57,3 +59,5 @@ hid_t h5_complex_type(void);
 /* H5Dopen2() for a dataset of an input. It may be a link into a further file, which is then an
  * input too. */
 hid_t h5_open_input_dataset(hid_t group, const char *name);
+
+END_C_DECLARATIONS

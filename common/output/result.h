@@ -3,6 +3,8 @@
 
 #include "output/h5.h"
 
+BEGIN_C_DECLARATIONS
+
 enum { RESULT_FORMAT_VERSION = 1 };
 
 typedef struct {
@@ -20,3 +22,5 @@ H5File *result_fields(Result *result);
 
 /* Adds the summary and each rank's samples, which rank 0 has, and gives the file its name. */
 Status result_finish(Result *result, json_t *summary, json_t *ranks);
+
+END_C_DECLARATIONS

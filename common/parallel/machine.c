@@ -44,8 +44,10 @@ Machine machine_survey(const Team *team, MachineConfig config)
     /* A rank with several GPUs is near to no one of them, and one that computes wants all cores. */
     const bool near = gpu_judge(&machine.gpu).state == GPU_USABLE && config.gpus <= 1 &&
                       !uses_cpu_beside_gpu(&config);
-    machine.placement = placement_apply(
-        team, (PlacementConfig){config.threads, config.cpus, near ? machine.gpu.bus_id : NULL});
+    machine.placement =
+        placement_apply(team, (PlacementConfig){.threads = config.threads,
+                                                .cpus = config.cpus,
+                                                .gpu_bus_id = near ? machine.gpu.bus_id : NULL});
     return machine;
 }
 
@@ -119,7 +121,7 @@ static int first_place_of(const Cards *cards, const char *uuid)
 static void count_sharers(Machine *machine)
 {
     const Team *team = machine->team;
-    Cards own = {1 + machine->helpers};
+    Cards own = {.count = 1 + machine->helpers};
 
     for (int index = 0; index < own.count; index++) {
         memcpy(own.uuid[index], machine_at(machine, index)->gpu.uuid, SURVEY_TEXT);

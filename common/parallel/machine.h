@@ -6,6 +6,8 @@
 #include "parallel/communicator.h"
 #include "parallel/placement.h"
 
+BEGIN_C_DECLARATIONS
+
 typedef enum { CHOOSE_AUTO, CHOOSE_CPU, CHOOSE_GPU } BackendChoice;
 typedef enum { SHARE_UNSET, SHARE_FIXED, SHARE_BALANCED } ShareMode;
 
@@ -38,9 +40,9 @@ typedef struct Machine {
     Hybrid *hybrid;
 } Machine;
 
-/* The back end that a wish comes to on a surveyed rank. A card that is there but unusable is an
+/* The back end that a choice comes to on a surveyed rank. A card that is there but unusable is an
  * error even for CHOOSE_AUTO. */
-Status machine_choose_backend(BackendChoice config, const GpuSurvey *gpu, Backend *backend);
+Status machine_choose_backend(BackendChoice choice, const GpuSurvey *gpu, Backend *backend);
 
 /* The machine itself for PRIMARY, else a helper. */
 const Machine *machine_at(const Machine *machine, int index);
@@ -56,3 +58,5 @@ void machine_close(Machine *machine);
 /* Whether these bytes for each rank fit in what is free; if not, says needed against free. Every
  * device is taken to need `device_bytes`. */
 Status machine_check_memory(const Machine *machine, double host_bytes, double device_bytes);
+
+END_C_DECLARATIONS

@@ -199,7 +199,7 @@ Placement placement_apply(const Team *team, PlacementConfig config)
         team_abort(team, FAIL(STATUS_CANNOT_RUN, "hwloc cannot read this machine's topology"));
     }
     hwloc_bitmap_t cpus = allowed_cpus(topology);
-    Placement placement = {bind_rank(team, topology, config, cpus)};
+    Placement placement = {.binding = bind_rank(team, topology, config, cpus)};
     hwloc_bitmap_list_snprintf(placement.cpus, sizeof placement.cpus, cpus);
     snprintf(placement.cpu, sizeof placement.cpu, "%s", cpu_model(topology));
     placement.cache_bytes = last_level_cache_bytes(topology);

@@ -3,6 +3,8 @@
 
 #include "parallel/team.h"
 
+BEGIN_C_DECLARATIONS
+
 typedef enum { BOUND_BY_NONE, BOUND_BY_LAUNCHER, BOUND_BY_INPUT, BOUND_NEAR_GPU } Binding;
 
 typedef struct {
@@ -38,3 +40,5 @@ static inline bool placement_is_starved(const Placement *placement, int node_ran
 
 #define PLACEMENT_FIX \
     "give it more with mpirun --map-by slot:PE=N or --bind-to none, or srun --cpus-per-task=N"
+
+END_C_DECLARATIONS

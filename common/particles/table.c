@@ -90,8 +90,10 @@ static Status read_particle(Table *table, const Row *row)
     if (particles->count == particles->capacity) {
         TRY(particles_reserve(particles, particles->count + particles->count / 2 + 1024));
     }
-    particles->list[particles->count++] =
-        (Particle){value[0], {value[1], value[2], value[3]}, {value[4], value[5], value[6]}, id};
+    particles->list[particles->count++] = (Particle){.mass = value[0],
+                                                     .position = {value[1], value[2], value[3]},
+                                                     .velocity = {value[4], value[5], value[6]},
+                                                     .id = id};
     return STATUS_OK;
 }
 

@@ -163,8 +163,9 @@ void phase_begin_on_host(Phases *phases, const char *name)
 static void count_calls(Phase *phase, int64_t calls, Work work)
 {
     phase->calls += calls;
-    phase->work =
-        (Work){phase->work.flops + work.flops, phase->work.bytes + work.bytes, work.limit};
+    phase->work = (Work){.flops = phase->work.flops + work.flops,
+                         .bytes = phase->work.bytes + work.bytes,
+                         .limit = work.limit};
 }
 
 static void queue_open_call(Phases *phases)

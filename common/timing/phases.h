@@ -1,9 +1,12 @@
 /* Where one rank's time goes: nested, named phases, each with the work that it declares. */
 #pragma once
 
+#include "base/units.h"
 #include "gpu/device.h"
 
 #include <jansson.h>
+
+BEGIN_C_DECLARATIONS
 
 /* The machine's limits, against which work is judged. */
 typedef enum {
@@ -14,6 +17,14 @@ typedef enum {
     LIMIT_COUNT,
     LIMIT_NONE = LIMIT_COUNT, /* bytes that cross a link, not the memory bus */
 } Limit;
+
+/* Their measured values. */
+typedef struct {
+    double rate[LIMIT_COUNT];
+    Label date;
+    /* The share of a compute limit that a run still had after it was measured again. */
+    double excess;
+} Limits;
 
 /* Useful flops and compulsory bytes: what the method needs, not what a kernel happens to do. */
 typedef struct {
@@ -53,3 +64,5 @@ double phases_median_seconds(const Phases *phases, const char *name);
 
 /* {name: {seconds: [each sample], calls, flops, bytes, limit}}; a child is named "parent/child". */
 json_t *phases_to_json(const Phases *phases);
+
+END_C_DECLARATIONS

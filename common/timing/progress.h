@@ -5,6 +5,8 @@
 
 #include <stdbool.h>
 
+BEGIN_C_DECLARATIONS
+
 typedef struct {
     bool speaks; /* one rank does */
     bool terminal;
@@ -24,3 +26,5 @@ void progress_update(Progress *progress, double fraction);
 
 /* Before anything else is printed. */
 void progress_clear(Progress *progress);
+
+END_C_DECLARATIONS

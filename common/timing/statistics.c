@@ -29,7 +29,7 @@ static int interval_rank(int count)
 
 Estimate statistics_estimate(const double *samples, int count)
 {
-    Estimate estimate = {NAN, NAN, NAN};
+    Estimate estimate = {.median = NAN, .low = NAN, .high = NAN};
 
     if (count == 0) {
         return estimate;

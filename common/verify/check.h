@@ -5,6 +5,8 @@
 
 #include <stdbool.h>
 
+BEGIN_C_DECLARATIONS
+
 typedef struct {
     double absolute;
     double relative;
@@ -32,3 +34,5 @@ void check_merge(Check *check, const Check *other);
 
 /* A check that compared nothing has not passed. */
 bool check_passed(const Check *check);
+
+END_C_DECLARATIONS

@@ -10,7 +10,12 @@
 
 Report report_create(const Team *team)
 {
-    return (Report){team, json_object(), json_object(), json_array(), json_array(), json_object()};
+    return (Report){.team = team,
+                    .values = json_object(),
+                    .units = json_object(),
+                    .checks = json_array(),
+                    .notes = json_array(),
+                    .tables = json_object()};
 }
 
 void report_destroy(Report *report)

@@ -4,6 +4,8 @@
 #include "parallel/team.h"
 #include "verify/check.h"
 
+BEGIN_C_DECLARATIONS
+
 typedef struct {
     const Team *team;
     json_t *values;
@@ -48,3 +50,5 @@ bool report_passed(const Report *report, const char *name);
 /* If every check that has failed is among `names`, a list that ends in NULL, and has a finite
  * error: the largest such error over its tolerance. Else 0. */
 double report_failure_of_only(const Report *report, const char *const *names);
+
+END_C_DECLARATIONS

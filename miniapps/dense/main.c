@@ -1,57 +1,58 @@
 #include "dense/tasks/settings.h"
 
-#define AT(member) .offset = offsetof(DenseSettings, member)
+typedef DenseSettings OptionValues;
 #define ENERGIES "correlation|rpa|mp2"
 #define PRODUCTS "pdgemm|pdsyrk"
 
 static const Option options[] = {
-    {"tensor", OPTION_PATH, KEY_PROBLEM, AT(tensor), .tasks = ENERGIES,
+    {PROBLEM_KEY("tensor", OPTION_PATH, tensor), .tasks = ENERGIES,
      .help = "an HDF5 file with B(P,i,a), eps_occ and eps_virt"},
-    {"auxiliary", OPTION_INTEGER, KEY_PROBLEM, AT(auxiliary), NULL, 1, MAX_AUXILIARY,
+    {PROBLEM_KEY("auxiliary", OPTION_INTEGER, auxiliary), .low = 1, .high = MAX_AUXILIARY,
      .tasks = ENERGIES, .help = "auxiliary functions of a generated B, in place of a file"},
-    {"occupied", OPTION_INTEGER, KEY_PROBLEM, AT(occupied), NULL, 1, MAX_OCCUPIED,
+    {PROBLEM_KEY("occupied", OPTION_INTEGER, occupied), .low = 1, .high = MAX_OCCUPIED,
      .tasks = ENERGIES, .help = "occupied orbitals of the generated B"},
-    {"virtual", OPTION_INTEGER, KEY_PROBLEM, AT(virtuals), NULL, 1, MAX_VIRTUALS, .tasks = ENERGIES,
-     .help = "virtual orbitals of the generated B"},
-    {"points", OPTION_INTEGER, KEY_PROBLEM, AT(points), NULL, 1, MAX_POINTS,
+    {PROBLEM_KEY("virtual", OPTION_INTEGER, virtuals), .low = 1, .high = MAX_VIRTUALS,
+     .tasks = ENERGIES, .help = "virtual orbitals of the generated B"},
+    {PROBLEM_KEY("points", OPTION_INTEGER, points), .low = 1, .high = MAX_POINTS,
      .tasks = "correlation|rpa",
      .help = "Gauss-Legendre points over frequency; by default, a quadrature fitted to the gaps"},
-    {"frequencies", OPTION_LIST, KEY_PROBLEM, AT(frequencies), NULL, 0, 1e9, .tasks = "rpa",
+    {PROBLEM_KEY("frequencies", OPTION_LIST, frequencies), .low = 0, .high = 1e9, .tasks = "rpa",
      .help = "frequencies in hartree, in place of the quadrature; there is then no energy"},
-    {"size", OPTION_LIST, KEY_PROBLEM, AT(size), "2048", 1, 1e9, .tasks = PRODUCTS,
+    {PROBLEM_KEY("size", OPTION_LIST, size), .fallback = "2048", .low = 1, .high = 1e9,
+     .tasks = PRODUCTS,
      .help = "matrix sizes: m,n,k for pdgemm, n,k for pdsyrk, or one number for all"},
-    {"transpose", OPTION_CHOICE, KEY_PROBLEM, AT(transpose), "none", .choices = "none|a|b|both",
-     .tasks = PRODUCTS, .help = "which factors are stored transposed"},
-    {"triangle", OPTION_CHOICE, KEY_PROBLEM, AT(triangle), "upper", .choices = "upper|lower",
-     .tasks = "pdsyrk", .help = "the triangle of C that is computed"},
-    {"alpha", OPTION_REAL, KEY_PROBLEM, AT(alpha), "1", -1e9, 1e9, .tasks = PRODUCTS,
-     .help = "the factor of the product"},
-    {"beta", OPTION_REAL, KEY_PROBLEM, AT(beta), "0", -1e9, 1e9, .tasks = PRODUCTS,
-     .help = "the factor of the old C"},
-    {"resident", OPTION_CHOICE, KEY_PROBLEM, AT(resident), "true", .choices = "false|true",
+    {PROBLEM_KEY("transpose", OPTION_CHOICE, transpose), .fallback = "none",
+     .choices = "none|a|b|both", .tasks = PRODUCTS, .help = "which factors are stored transposed"},
+    {PROBLEM_KEY("triangle", OPTION_CHOICE, triangle), .fallback = "upper",
+     .choices = "upper|lower", .tasks = "pdsyrk", .help = "the triangle of C that is computed"},
+    {PROBLEM_KEY("alpha", OPTION_REAL, alpha), .fallback = "1", .low = -1e9, .high = 1e9,
+     .tasks = PRODUCTS, .help = "the factor of the product"},
+    {PROBLEM_KEY("beta", OPTION_REAL, beta), .fallback = "0", .low = -1e9, .high = 1e9,
+     .tasks = PRODUCTS, .help = "the factor of the old C"},
+    {PROBLEM_KEY("resident", OPTION_CHOICE, resident), .fallback = "true", .choices = "false|true",
      .tasks = PRODUCTS,
      .help = "true keeps the matrices on the device; false streams the matrices from host memory, "
              "and C back"},
-    {"seed", OPTION_INTEGER, KEY_PROBLEM, AT(seed), "1", 0, 1e15,
+    {PROBLEM_KEY("seed", OPTION_INTEGER, seed), .fallback = "1", .low = 0, .high = 1e15,
      .help = "random seed of the generated tensor or matrices"},
-    {"blocks", OPTION_LIST, KEY_TUNING, AT(blocks), "256", 1, 1e9, .tasks = PRODUCTS,
-     .help = "rows and columns of the block-cyclic blocks"},
-    {"process-grid", OPTION_LIST, KEY_TUNING, AT(grid), NULL, 1, 1e6, .tasks = PRODUCTS,
+    {TUNING_KEY("blocks", OPTION_LIST, blocks), .fallback = "256", .low = 1, .high = 1e9,
+     .tasks = PRODUCTS, .help = "rows and columns of the block-cyclic blocks"},
+    {TUNING_KEY("process-grid", OPTION_LIST, grid), .low = 1, .high = 1e6, .tasks = PRODUCTS,
      .help = "the process grid, as rows,columns; by default, as square as the ranks allow"},
-    {"panel", OPTION_INTEGER, KEY_TUNING, AT(panel), "4096", 1, 1e9, .tasks = PRODUCTS,
-     .help = "the greatest depth of a panel, along k"},
-    {"device-memory", OPTION_REAL, KEY_TUNING, AT(device_memory), NULL, 1000, 1e15,
+    {TUNING_KEY("panel", OPTION_INTEGER, panel), .fallback = "4096", .low = 1, .high = 1e9,
+     .tasks = PRODUCTS, .help = "the greatest depth of a panel, along k"},
+    {TUNING_KEY("device-memory", OPTION_REAL, device_memory), .low = 1000, .high = 1e15,
      .tasks = PRODUCTS,
      .help = "device memory for tiles and panels, in bytes; by default, 40% of what is free"},
     {0},
 };
 
-static const DenseVariant cpu_scalapack = {METHOD_SCALAPACK};
-static const DenseVariant cpu_plain = {METHOD_PLAIN, &energy_cpu_plain};
-static const DenseVariant cpu_tuned = {METHOD_TUNED, &energy_cpu_tuned};
+static const DenseVariant cpu_scalapack = {.method = METHOD_SCALAPACK};
+static const DenseVariant cpu_plain = {.method = METHOD_PLAIN, .kernels = &energy_cpu_plain};
+static const DenseVariant cpu_tuned = {.method = METHOD_TUNED, .kernels = &energy_cpu_tuned};
 #if ASSAY_HAVE_GPU
-static const DenseVariant gpu_plain = {METHOD_PLAIN, &energy_gpu_plain};
-static const DenseVariant gpu_tuned = {METHOD_TUNED, &energy_gpu_tuned};
+static const DenseVariant gpu_plain = {.method = METHOD_PLAIN, .kernels = &energy_gpu_plain};
+static const DenseVariant gpu_tuned = {.method = METHOD_TUNED, .kernels = &energy_gpu_tuned};
 #endif
 
 #define IN_TURN "copies, messages and products run one after another"
@@ -60,22 +61,25 @@ static const DenseVariant gpu_tuned = {METHOD_TUNED, &energy_gpu_tuned};
 #define BY_HALVES "a triangle of Q by SYRK, and several pairs in each DGEMM"
 
 const Variant product_variants[] = {
-    {"scalapack", BACKEND_CPU, &cpu_scalapack, "ScaLAPACK's own routine"},
-    {"plain", BACKEND_CPU, &cpu_plain, IN_TURN},
-    {"tuned", BACKEND_CPU, &cpu_tuned, AT_ONCE},
+    {.name = "scalapack",
+     .backend = BACKEND_CPU,
+     .kernels = &cpu_scalapack,
+     .about = "ScaLAPACK's own routine"},
+    {.name = "plain", .backend = BACKEND_CPU, .kernels = &cpu_plain, .about = IN_TURN},
+    {.name = "tuned", .backend = BACKEND_CPU, .kernels = &cpu_tuned, .about = AT_ONCE},
 #if ASSAY_HAVE_GPU
-    {"plain", BACKEND_GPU, &gpu_plain, IN_TURN},
-    {"tuned", BACKEND_GPU, &gpu_tuned, AT_ONCE},
+    {.name = "plain", .backend = BACKEND_GPU, .kernels = &gpu_plain, .about = IN_TURN},
+    {.name = "tuned", .backend = BACKEND_GPU, .kernels = &gpu_tuned, .about = AT_ONCE},
 #endif
     {0},
 };
 
 const Variant correlation_variants[] = {
-    {"plain", BACKEND_CPU, &cpu_plain, BY_DGEMM},
-    {"tuned", BACKEND_CPU, &cpu_tuned, BY_HALVES},
+    {.name = "plain", .backend = BACKEND_CPU, .kernels = &cpu_plain, .about = BY_DGEMM},
+    {.name = "tuned", .backend = BACKEND_CPU, .kernels = &cpu_tuned, .about = BY_HALVES},
 #if ASSAY_HAVE_GPU
-    {"plain", BACKEND_GPU, &gpu_plain, BY_DGEMM},
-    {"tuned", BACKEND_GPU, &gpu_tuned, BY_HALVES},
+    {.name = "plain", .backend = BACKEND_GPU, .kernels = &gpu_plain, .about = BY_DGEMM},
+    {.name = "tuned", .backend = BACKEND_GPU, .kernels = &gpu_tuned, .about = BY_HALVES},
 #endif
     {0},
 };

@@ -1,46 +1,59 @@
 #include "fft/tasks/problem.h"
 
-#define AT(member) .offset = offsetof(FftSettings, member)
+typedef FftSettings OptionValues;
 
 static const Option options[] = {
-    {"cube", OPTION_PATH, KEY_PROBLEM, AT(cube),
+    {PROBLEM_KEY("cube", OPTION_PATH, cube),
      .help = "a Gaussian cube file: the grid, the cell and the density"},
-    {"charges", OPTION_PATH, KEY_PROBLEM, AT(charges),
+    {PROBLEM_KEY("charges", OPTION_PATH, charges),
      .help =
          "a file of Gaussian charges, alone or added to a cube: rows of 'q sigma x y z', in bohr"},
-    {"molecules", OPTION_INTEGER, KEY_PROBLEM, AT(molecules), "0", 0,
-     (double)MAX_GAUSSIANS / CHARGES_A_MOLECULE,
+    {PROBLEM_KEY("molecules", OPTION_INTEGER, molecules), .fallback = "0", .low = 0,
+     .high = (double)MAX_GAUSSIANS / CHARGES_A_MOLECULE,
      .help = "number of generated water molecules, in place of a file; 0 fills the cell"},
-    {"grid", OPTION_LIST, KEY_PROBLEM, AT(grid), NULL, 1, MAX_AXIS_POINTS,
+    {PROBLEM_KEY("grid", OPTION_LIST, grid), .low = 1, .high = MAX_AXIS_POINTS,
      .help = "grid points along each axis; by default, about 0.19 bohr apart"},
-    {"cell", OPTION_LIST, KEY_PROBLEM, AT(cell), NULL, -1e9, 1e9,
+    {PROBLEM_KEY("cell", OPTION_LIST, cell), .low = -1e9, .high = 1e9,
      .help =
          "the cell, as 3 lengths or 3 vectors in bohr; by default, as large as the molecules need"},
-    {"seed", OPTION_INTEGER, KEY_PROBLEM, AT(seed), "1", 0, 1e15,
+    {PROBLEM_KEY("seed", OPTION_INTEGER, seed), .fallback = "1", .low = 0, .high = 1e15,
      .help = "random seed of the molecules' positions"},
-    {"levels", OPTION_INTEGER, KEY_PROBLEM, AT(levels), "4", 1, MAX_LEVELS, .tasks = "step",
-     .help = "number of grid levels, each with a third of the last one's cutoff"},
-    {"cutoff", OPTION_REAL, KEY_PROBLEM, AT(cutoff), NULL, 1e-6, 1e12,
+    {PROBLEM_KEY("levels", OPTION_INTEGER, levels), .fallback = "4", .low = 1, .high = MAX_LEVELS,
+     .tasks = "step", .help = "number of grid levels, each with a third of the last one's cutoff"},
+    {PROBLEM_KEY("cutoff", OPTION_REAL, cutoff), .low = 1e-6, .high = 1e12,
      .help = "the largest G^2 that is kept, in Ry; by default, all waves are kept"},
-    {"resident", OPTION_CHOICE, KEY_PROBLEM, AT(resident), "true", .choices = "false|true",
+    {PROBLEM_KEY("resident", OPTION_CHOICE, resident), .fallback = "true", .choices = "false|true",
      .help =
          "true keeps the fields on the device; false starts and ends in host memory, as CP2K does"},
-    {"potential", OPTION_PATH, KEY_TUNING, AT(potential), .tasks = "step|hartree",
+    {TUNING_KEY("potential", OPTION_PATH, potential), .tasks = "step|hartree",
      .help = "a file to save the potential in, as .cube or .h5"},
-    {"decomposition", OPTION_CHOICE, KEY_TUNING, AT(decomposition), "auto",
+    {TUNING_KEY("decomposition", OPTION_CHOICE, decomposition), .fallback = "auto",
      .choices = "auto|slabs|pencils",
      .help = "the decomposition of the grid; auto takes slabs, unless ranks outnumber planes"},
-    {"chunks", OPTION_INTEGER, KEY_TUNING, AT(chunks), "8", 1, MAX_AXIS_POINTS,
+    {TUNING_KEY("chunks", OPTION_INTEGER, chunks), .fallback = "8", .low = 1,
+     .high = MAX_AXIS_POINTS,
      .help = "number of chunks in which a rank's planes are pipelined through the all-to-alls"},
     {0},
 };
 
 const Variant fft_variants[] = {
-    {"plain", BACKEND_CPU, &fft_cpu_plain, "a loop over the waves"},
-    {"tuned", BACKEND_CPU, &fft_cpu_tuned, "the Hartree kernel in vectors along each row"},
+    {.name = "plain",
+     .backend = BACKEND_CPU,
+     .kernels = &fft_cpu_plain,
+     .about = "a loop over the waves"},
+    {.name = "tuned",
+     .backend = BACKEND_CPU,
+     .kernels = &fft_cpu_tuned,
+     .about = "the Hartree kernel in vectors along each row"},
 #if ASSAY_HAVE_GPU
-    {"plain", BACKEND_GPU, &fft_gpu_plain, "a thread for each wave"},
-    {"tuned", BACKEND_GPU, &fft_gpu_tuned, "several waves in flight for each thread"},
+    {.name = "plain",
+     .backend = BACKEND_GPU,
+     .kernels = &fft_gpu_plain,
+     .about = "a thread for each wave"},
+    {.name = "tuned",
+     .backend = BACKEND_GPU,
+     .kernels = &fft_gpu_tuned,
+     .about = "several waves in flight for each thread"},
 #endif
     {0},
 };

@@ -30,7 +30,11 @@ static void read_cube(const Team *team, const char *path)
 
 static void read_gaussians(const Team *team, const char *path)
 {
-    const GaussianKind kind = {"well", "amplitude", "amplitude a", "au", true};
+    const GaussianKind kind = {.noun = "well",
+                               .strength = "amplitude",
+                               .headings = "amplitude a",
+                               .units = "au",
+                               .fractional = true};
     Gaussians gaussians = {0};
 
     (void)gaussians_read(team, path, &kind, &gaussians);
@@ -40,10 +44,10 @@ static void read_gaussians(const Team *team, const char *path)
 static void read_case(const Team *team, const char *path)
 {
     static const Option options[] = {{0}};
-    static const Workload only = {"only"};
+    static const Workload only = {.name = "only"};
     static const Workload *const workloads[] = {&only, NULL};
-    static const App app = {"fuzz", .options = options, .workloads = workloads,
-                            .split_work = "any"};
+    static const App app = {
+        .name = "fuzz", .options = options, .workloads = workloads, .split_work = "any"};
     Request request;
 
     (void)request_parse(&request, &app, 2, (char *[]){"fuzz", (char *)path, NULL});
@@ -51,9 +55,9 @@ static void read_case(const Team *team, const char *path)
 }
 
 const FuzzedReader fuzzed_readers[] = {
-    {"particles", ".txt", read_particles},
-    {"cube", ".cube", read_cube},
-    {"gaussians", ".txt", read_gaussians},
-    {"case", ".ini", read_case},
+    {.name = "particles", .suffix = ".txt", .read = read_particles},
+    {.name = "cube", .suffix = ".cube", .read = read_cube},
+    {.name = "gaussians", .suffix = ".txt", .read = read_gaussians},
+    {.name = "case", .suffix = ".ini", .read = read_case},
     {0},
 };

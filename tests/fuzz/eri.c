@@ -24,7 +24,7 @@ static void read_job(const Team *team, const char *path)
     Link0 link0 = {0};
     Route route;
 
-    job_read_link0(path, (Hardware){has_every_cpu, 4}, &link0);
+    job_read_link0(path, (Hardware){.count_cpus = has_every_cpu, .gpus = 4}, &link0);
     use_and_free(job_read(path, NULL, &link0, &route, &molecule), &molecule, path);
 }
 
@@ -45,8 +45,8 @@ static void read_basis(const Team *team, const char *path)
 }
 
 const FuzzedReader fuzzed_readers[] = {
-    {"job", ".gjf", read_job},
-    {"xyz", ".xyz", read_xyz},
-    {"basis", ".gbs", read_basis},
+    {.name = "job", .suffix = ".gjf", .read = read_job},
+    {.name = "xyz", .suffix = ".xyz", .read = read_xyz},
+    {.name = "basis", .suffix = ".gbs", .read = read_basis},
     {0},
 };

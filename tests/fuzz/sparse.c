@@ -26,8 +26,8 @@ static void read_perf(const Team *team, const char *path)
 }
 
 const FuzzedReader fuzzed_readers[] = {
-    {"matrix", ".mtx", read_matrix},
-    {"blocks", ".txt", read_blocks},
-    {"perf", ".perf", read_perf},
+    {.name = "matrix", .suffix = ".mtx", .read = read_matrix},
+    {.name = "blocks", .suffix = ".txt", .read = read_blocks},
+    {.name = "perf", .suffix = ".perf", .read = read_perf},
     {0},
 };

@@ -8,10 +8,10 @@ Patch whole_patch(const Product *product)
 {
     const Distributed *c = &product->c;
 
-    return (Patch){product->shape,
-                   {c->axis[0], c->axis[1]},
-                   {product->grid.place[0], product->grid.place[1]},
-                   {{0, c->local.rows}, {0, c->local.columns}}};
+    return (Patch){.shape = product->shape,
+                   .axis = {c->axis[0], c->axis[1]},
+                   .place = {product->grid.place[0], product->grid.place[1]},
+                   .local = {{0, c->local.rows}, {0, c->local.columns}}};
 }
 
 static void generate(const Distributed *matrix, const int place[2], uint64_t seed, uint64_t which)

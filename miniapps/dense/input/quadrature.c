@@ -16,8 +16,8 @@ void quadrature_gauss_legendre(int count, Point *points)
             slope = count * (previous - t * legendre) / (1 - t * t);
             t -= legendre / slope;
         }
-        points[k] = (Point){(1 + t) / (2 * (1 - t)),
-                            2 / ((1 - t * t) * slope * slope) / ((1 - t) * (1 - t))};
+        points[k] = (Point){.frequency = (1 + t) / (2 * (1 - t)),
+                            .weight = 2 / ((1 - t * t) * slope * slope) / ((1 - t) * (1 - t))};
     }
 }
 

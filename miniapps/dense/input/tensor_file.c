@@ -37,7 +37,7 @@ static hid_t open_by_name(hid_t file, const char *name)
 /* Closing the file closes the dataset. */
 static Status open_dataset(const Tensor *tensor, const char *name, Dataset *dataset)
 {
-    *dataset = (Dataset){open_by_name(tensor->file, name), .count = 1};
+    *dataset = (Dataset){.id = open_by_name(tensor->file, name), .count = 1};
     if (dataset->id < 0) {
         return FAIL(STATUS_BAD_INPUT, "%s has no dataset %s; it needs B, eps_occ and eps_virt",
                     tensor->path, name);
@@ -95,10 +95,11 @@ static Status read_energies(const Tensor *tensor, const char *name, int most, in
 /* The lowest and the highest. */
 static Spectrum range_of(const double *energies, int count)
 {
-    Spectrum range = {INFINITY, -INFINITY};
+    Spectrum range = {.lowest = INFINITY, .highest = -INFINITY};
 
     for (int k = 0; k < count; k++) {
-        range = (Spectrum){fmin(range.lowest, energies[k]), fmax(range.highest, energies[k])};
+        range = (Spectrum){.lowest = fmin(range.lowest, energies[k]),
+                           .highest = fmax(range.highest, energies[k])};
     }
     return range;
 }

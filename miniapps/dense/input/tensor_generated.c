@@ -16,7 +16,8 @@ typedef struct {
 static Modes modes_of(const Tensor *tensor, int i)
 {
     const Uniforms random = random_uniforms(tensor->seed, (uint64_t)i, DRAW_MODES);
-    return (Modes){(int)(random.value[0] * tensor->auxiliary), i % 2 == 0 ? 1 : -1};
+    return (Modes){.shift = (int)(random.value[0] * tensor->auxiliary),
+                   .sign = i % 2 == 0 ? 1 : -1};
 }
 
 static int mode_at(const Tensor *tensor, Modes modes, int a)
@@ -38,13 +39,13 @@ static double amplitude(const Tensor *tensor, int i, int a)
 
 void tensor_generate(Tensor *tensor, int auxiliary, int occupied, int virtuals, uint64_t seed)
 {
-    *tensor = (Tensor){auxiliary,
-                       occupied,
-                       virtuals,
-                       memory_small((size_t)occupied, sizeof(double)),
-                       memory_small((size_t)virtuals, sizeof(double)),
+    *tensor = (Tensor){.auxiliary = auxiliary,
+                       .occupied = occupied,
+                       .virtuals = virtuals,
+                       .occupied_energies = memory_small((size_t)occupied, sizeof(double)),
+                       .virtual_energies = memory_small((size_t)virtuals, sizeof(double)),
                        .seed = seed,
-                       memory_small((size_t)auxiliary, sizeof(double))};
+                       .hartley = memory_small((size_t)auxiliary, sizeof(double))};
     for (int i = 0; i < occupied; i++) {
         tensor->occupied_energies[i] =
             -1.3 +

@@ -44,9 +44,11 @@ typedef struct {
 SHARED_INLINE Pair pair_of(const PairBlock *block, int index)
 {
     const int i = index % block->count[0], j = index / block->count[0];
-    const Pair pair = {block->integrals.data + (i + j * block->integrals.stride) * block->virtuals,
-                       block->integrals.stride, block->occupied[0][i] + block->occupied[1][j],
-                       block->sums + i * block->sums_stride + j};
+    const Pair pair = {.v = block->integrals.data +
+                            (i + j * block->integrals.stride) * block->virtuals,
+                       .stride = block->integrals.stride,
+                       .occupied = block->occupied[0][i] + block->occupied[1][j],
+                       .sums = block->sums + i * block->sums_stride + j};
     return pair;
 }
 

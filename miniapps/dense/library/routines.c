@@ -68,14 +68,16 @@ void pdgemm_(const char *form_a, const char *form_b, const int *m, const int *n,
              const int *descriptor_b, const double *beta, double *c, const int *ic, const int *jc,
              const int *descriptor_c)
 {
-    Product product = {.size = {*m, *n, *k}, *alpha, *beta};
+    Product product = {.size = {*m, *n, *k}, .alpha = *alpha, .beta = *beta};
     const bool valid = read_grid(descriptor_a, &product.grid) &&
                        read_form(form_a, &product.transposed[0]) &&
                        read_form(form_b, &product.transposed[1]);
 
     know_originals();
-    if (!takes(ROUTINE_PDGEMM, &product, valid, (Argument){a, *ia, *ja, descriptor_a},
-               (Argument){b, *ib, *jb, descriptor_b}, (Argument){c, *ic, *jc, descriptor_c})) {
+    if (!takes(ROUTINE_PDGEMM, &product, valid,
+               (Argument){.data = a, .row = *ia, .column = *ja, .descriptor = descriptor_a},
+               (Argument){.data = b, .row = *ib, .column = *jb, .descriptor = descriptor_b},
+               (Argument){.data = c, .row = *ic, .column = *jc, .descriptor = descriptor_c})) {
         original.pdgemm(form_a, form_b, m, n, k, alpha, a, ia, ja, descriptor_a, b, ib, jb,
                         descriptor_b, beta, c, ic, jc, descriptor_c);
     }
@@ -87,16 +89,18 @@ void pdsyrk_(const char *triangle, const char *form, const int *n, const int *k,
              const int *descriptor_c)
 {
     const int half = toupper((unsigned char)*triangle);
-    const Argument factor = {a, *ia, *ja, descriptor_a};
-    Product product = {
-        .size = {*n, *n, *k}, *alpha, *beta, .shape = half == 'U' ? SHAPE_UPPER : SHAPE_LOWER};
+    const Argument factor = {.data = a, .row = *ia, .column = *ja, .descriptor = descriptor_a};
+    Product product = {.size = {*n, *n, *k},
+                       .alpha = *alpha,
+                       .beta = *beta,
+                       .shape = half == 'U' ? SHAPE_UPPER : SHAPE_LOWER};
     const bool valid = read_grid(descriptor_a, &product.grid) &&
                        read_form(form, &product.transposed[0]) && (half == 'U' || half == 'L');
 
     know_originals();
     product.transposed[1] = !product.transposed[0];
     if (!takes(ROUTINE_PDSYRK, &product, valid, factor, factor,
-               (Argument){c, *ic, *jc, descriptor_c})) {
+               (Argument){.data = c, .row = *ic, .column = *jc, .descriptor = descriptor_c})) {
         original.pdsyrk(triangle, form, n, k, alpha, a, ia, ja, descriptor_a, beta, c, ic, jc,
                         descriptor_c);
     }
@@ -114,14 +118,15 @@ static Argument whole(const double *data, bool transposed, int rows, int columns
     for (int k = 0; k < DESCRIPTOR_LENGTH; k++) {
         descriptor[k] = filled[k];
     }
-    return (Argument){data, 1, 1, descriptor};
+    return (Argument){.data = data, .row = 1, .column = 1, .descriptor = descriptor};
 }
 
 void dgemm_(const char *form_a, const char *form_b, const int *m, const int *n, const int *k,
             const double *alpha, const double *a, const int *lda, const double *b, const int *ldb,
             const double *beta, double *c, const int *ldc, size_t length_a, size_t length_b)
 {
-    Product product = {{{1, 1}}, {*m, *n, *k}, *alpha, *beta};
+    Product product = {
+        .grid = {.parts = {1, 1}}, .size = {*m, *n, *k}, .alpha = *alpha, .beta = *beta};
     const bool valid =
         read_form(form_a, &product.transposed[0]) && read_form(form_b, &product.transposed[1]);
     int descriptors[3][DESCRIPTOR_LENGTH];

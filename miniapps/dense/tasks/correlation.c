@@ -22,7 +22,8 @@ static MemoryNeeds needs_of(Correlation *correlation, int64_t ranks)
     const MemoryNeeds rpa = correlation->with_rpa ? rpa_plan(correlation, ranks) : (MemoryNeeds){0};
     const MemoryNeeds mp2 = correlation->with_mp2 ? mp2_plan(correlation, ranks) : (MemoryNeeds){0};
 
-    return (MemoryNeeds){larger(rpa.scratch, mp2.scratch), rpa.bytes + mp2.bytes};
+    return (MemoryNeeds){.scratch = larger(rpa.scratch, mp2.scratch),
+                         .bytes = rpa.bytes + mp2.bytes};
 }
 
 static Status find_tensor(const DenseSettings *settings, Tensor *tensor)
@@ -53,7 +54,8 @@ static void choose_points(const DenseSettings *settings, const Tensor *tensor, R
         quadrature_gauss_legendre(rpa->count, rpa->point);
     }
     for (; rpa->count < settings->frequencies.count; rpa->count++) {
-        rpa->point[rpa->count] = (Point){settings->frequencies.value[rpa->count], NAN};
+        rpa->point[rpa->count] =
+            (Point){.frequency = settings->frequencies.value[rpa->count], .weight = NAN};
     }
 }
 
@@ -173,7 +175,7 @@ static Status reset(Job *job)
     }
     for (int64_t k = 0;
          correlation->with_mp2 && k < correlation->own.count * correlation->tensor.occupied; k++) {
-        correlation->mp2.result[k] = (PairSums){NAN, NAN, NAN};
+        correlation->mp2.result[k] = (PairSums){.direct = NAN, .exchange = NAN, .projection = NAN};
     }
     return STATUS_OK;
 }

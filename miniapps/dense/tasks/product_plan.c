@@ -12,7 +12,7 @@ static Status choose_grid(DenseSettings *settings, int ranks, int rank, Processe
     if (config->count == 0) {
         int parts[2] = {0, 0};
         team_dims_create(ranks, parts);
-        *config = (NumberList){2, {parts[1], parts[0]}};
+        *config = (NumberList){.count = 2, .value = {parts[1], parts[0]}};
     }
     if (config->count != 2 || config->value[0] * config->value[1] != ranks) {
         return FAIL(STATUS_BAD_INPUT,
@@ -20,7 +20,8 @@ static Status choose_grid(DenseSettings *settings, int ranks, int rank, Processe
                     ranks == 1 ? "" : "s");
     }
     const int columns = (int)config->value[1];
-    *grid = (Processes){{(int)config->value[0], columns}, {rank / columns, rank % columns}};
+    *grid = (Processes){.parts = {(int)config->value[0], columns},
+                        .place = {rank / columns, rank % columns}};
     return STATUS_OK;
 }
 
@@ -52,12 +53,16 @@ static void describe_matrices(Products *products, const NumberList *blocks)
             extent[!outer_axis(product, like)] = (int)product->size[2];
         }
         const int block[2] = {(int)blocks->value[0], (int)blocks->value[1]};
-        const Cyclic rows = {block[0], block[0], 0, product->grid.parts[0]};
+        const Cyclic rows = {.first_block = block[0],
+                             .block = block[0],
+                             .source = 0,
+                             .processes = product->grid.parts[0]};
         const int stride = (int)larger(cyclic_before(&rows, product->grid.place[0], extent[0]), 1);
         memcpy(products->descriptor[matrix],
                (int[]){1, 0, extent[0], extent[1], block[0], block[1], 0, 0, stride},
                sizeof products->descriptor[matrix]);
-        arguments[matrix] = (Argument){NULL, 1, 1, products->descriptor[matrix]};
+        arguments[matrix] = (Argument){
+            .data = NULL, .row = 1, .column = 1, .descriptor = products->descriptor[matrix]};
     }
     (void)product_describe(product, arguments[MATRIX_A], arguments[MATRIX_B], arguments[MATRIX_C]);
 }
@@ -143,8 +148,8 @@ Status products_plan(Job *job, Plan *plan, bool symmetric)
     }
     *product = (Product){
         .size = {(int64_t)size[0], (int64_t)size[!symmetric], (int64_t)size[2 - symmetric]},
-        settings->alpha,
-        settings->beta,
+        .alpha = settings->alpha,
+        .beta = settings->beta,
         .transposed = {settings->transpose & 1,
                        symmetric ? !settings->transpose : settings->transpose >> 1},
         .shape = !symmetric                ? SHAPE_FULL

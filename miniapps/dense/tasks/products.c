@@ -65,13 +65,13 @@ static Status setup(Job *job)
     }
     products->cpu = device_open_cpu();
     products->pipeline =
-        (Pipeline){job->device,
-                   products->resident ? comm_for_team(job->comm, job->team)
-                                      : comm_create(job->team, products->cpu, true),
-                   settings->device_memory,
-                   settings->panel,
-                   variant_of(job)->method == METHOD_TUNED,
-                   job->phases};
+        (Pipeline){.worker = job->device,
+                   .comm = products->resident ? comm_for_team(job->comm, job->team)
+                                              : comm_create(job->team, products->cpu, true),
+                   .budget = settings->device_memory,
+                   .deepest_panel = settings->panel,
+                   .tuned = variant_of(job)->method == METHOD_TUNED,
+                   .phases = job->phases};
     allocate(products, job->device);
     TRY(device_status(products->cpu));
     TRY(device_status(job->device));
@@ -107,7 +107,8 @@ static Status run(Job *job, double *flops)
     phase_begin(job->phases, "ScaLAPACK");
     products_call_scalapack(products, product, (Range){0, product->size[0]},
                             (Range){0, product->size[1]});
-    phase_end(job->phases, (Work){*flops / job->team->size, 0, LIMIT_DGEMM});
+    phase_end(job->phases,
+              (Work){.flops = *flops / job->team->size, .bytes = 0, .limit = LIMIT_DGEMM});
     return STATUS_OK;
 }
 

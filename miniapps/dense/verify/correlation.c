@@ -92,7 +92,8 @@ static Status check_factor(Report *report, const Correlation *correlation, const
 {
     const Matrix factor = rpa_factor(correlation);
     const int64_t order = factor.rows;
-    Check check = {"factor", "U^T U x against x + S (S^T x), at the last frequency; to rounding"};
+    Check check = {.name = "factor",
+                   .reason = "U^T U x against x + S (S^T x), at the last frequency; to rounding"};
     double *u = memory_large((size_t)(order * (order + 1)), sizeof *u);
 
     if (u == NULL) {
@@ -109,7 +110,7 @@ static Status check_factor(Report *report, const Correlation *correlation, const
     const double scale = 1 + pass->traces[correlation->rpa.count - 1];
     for (int64_t j = 0; j < order; j++) {
         check_compare(&check, dot(u + j * order, u_x, j + 1), pass->x[j] + pass->response[j],
-                      (Tolerance){ROUNDING * scale / 10});
+                      (Tolerance){.absolute = ROUNDING * scale / 10});
     }
     free(u);
     TRY(status);
@@ -139,7 +140,7 @@ static void check_quadrature(Report *report, const Correlation *correlation, con
         for (const Point *point = rpa->point; point < rpa->point + rpa->count; point++) {
             sum += point->weight / (x + point->frequency * point->frequency / x);
         }
-        check_compare(&check, sum / M_PI_2, 1, (Tolerance){100 * QUADRATURE_AIM});
+        check_compare(&check, sum / M_PI_2, 1, (Tolerance){.absolute = 100 * QUADRATURE_AIM});
     }
     report_value(report, "quadrature_error_bound", 2 * square * check.error);
     if (rpa->fitted) {
@@ -157,22 +158,27 @@ static Status check_rpa(Report *report, const Correlation *correlation, const Te
     const Rpa *rpa = &correlation->rpa;
     /* Each element of the diagonal is rounded as a number near 1. */
     const double noise = 8 * DBL_EPSILON * correlation->tensor.auxiliary;
-    Check traces = {"traces",
-                    "Tr Q at every frequency, against the norms of B's columns; to rounding"};
-    Check bounds = {"determinant_bounds", "ln det(I + Q) must lie between ln(1 + Tr Q) and Tr Q"};
-    Check known = {"rpa_formula",
-                   "every frequency against the generated tensor's closed formula; to rounding"};
+    Check traces = {.name = "traces",
+                    .reason =
+                        "Tr Q at every frequency, against the norms of B's columns; to rounding"};
+    Check bounds = {.name = "determinant_bounds",
+                    .reason = "ln det(I + Q) must lie between ln(1 + Tr Q) and Tr Q"};
+    Check known = {
+        .name = "rpa_formula",
+        .reason = "every frequency against the generated tensor's closed formula; to rounding"};
 
     for (int k = 0; k < rpa->count; k++) {
         const Point *point = &rpa->point[k];
         const double trace = pass->traces[k];
-        check_compare(&traces, point->trace, trace, (Tolerance){DBL_MIN, ROUNDING});
-        check_compare(&bounds, point->log_determinant, (trace + log1p(trace)) / 2,
-                      (Tolerance){(trace - log1p(trace)) / 2 + noise, ROUNDING});
+        check_compare(&traces, point->trace, trace,
+                      (Tolerance){.absolute = DBL_MIN, .relative = ROUNDING});
+        check_compare(
+            &bounds, point->log_determinant, (trace + log1p(trace)) / 2,
+            (Tolerance){.absolute = (trace - log1p(trace)) / 2 + noise, .relative = ROUNDING});
         if (correlation->tensor.path == NULL && k % report->team->size == report->team->rank) {
             check_compare(&known, point->log_determinant - point->trace,
                           generated_rpa_integrand(&correlation->tensor, point->frequency),
-                          (Tolerance){noise + 1e-13 * trace, ROUNDING});
+                          (Tolerance){.absolute = noise + 1e-13 * trace, .relative = ROUNDING});
         }
     }
     report_check(report, traces);
@@ -206,7 +212,7 @@ static Status recompute_pair(const Correlation *correlation, int i, int j, PairS
         }
     }
     free(of_j);
-    *sums = (PairSums){direct, exchange};
+    *sums = (PairSums){.direct = direct, .exchange = exchange};
     return status;
 }
 
@@ -215,13 +221,15 @@ static PairSums pair_in(const PairSums *all, int64_t occupied, int i, int j)
 {
     const PairSums one = all[i * occupied + j],
                    other = i != j ? all[j * occupied + i] : (PairSums){0};
-    return (PairSums){one.direct + other.direct, one.exchange + other.exchange,
-                      one.projection + other.projection};
+    return (PairSums){.direct = one.direct + other.direct,
+                      .exchange = one.exchange + other.exchange,
+                      .projection = one.projection + other.projection};
 }
 
 static void compare_pair(Check *check, PairSums found, PairSums expected, double norms)
 {
-    const Tolerance tolerance = {ROUNDING * expected.direct + pow(ROUNDING * norms, 2) + DBL_MIN};
+    const Tolerance tolerance = {.absolute = ROUNDING * expected.direct + pow(ROUNDING * norms, 2) +
+                                             DBL_MIN};
 
     check_compare(check, found.direct, expected.direct, tolerance);
     check_compare(check, found.exchange, expected.exchange, tolerance);
@@ -234,14 +242,16 @@ static Status check_mp2(Report *report, const Correlation *correlation, const Te
     const Team *team = report->team;
     const int64_t order = tensor->auxiliary, occupied = tensor->occupied;
     const bool generated = tensor->path == NULL;
-    Check projections = {
-        "all_integrals",
-        "w^T (B_i^T B_j) w against (B_i w) . (B_j w), for every pair and a random w; to rounding"};
+    Check projections = {.name = "all_integrals",
+                         .reason = "w^T (B_i^T B_j) w against (B_i w) . (B_j w), for every pair "
+                                   "and a random w; to rounding"};
     Check pairs =
-        generated ? (Check){"mp2_formula",
-                            "every pair against the generated tensor's closed formula; to rounding"}
-                  : (Check){"sampled_pairs",
-                            "a pair for each rank, recomputed in plain loops; to rounding"};
+        generated
+            ? (Check){.name = "mp2_formula",
+                      .reason =
+                          "every pair against the generated tensor's closed formula; to rounding"}
+            : (Check){.name = "sampled_pairs",
+                      .reason = "a pair for each rank, recomputed in plain loops; to rounding"};
     Status status = STATUS_OK;
 
     memcpy(all + correlation->own.first * occupied, correlation->mp2.result,
@@ -253,7 +263,7 @@ static Status check_mp2(Report *report, const Correlation *correlation, const Te
             const double norms = pass->norms[i] * pass->norms[j];
             if (check_compare(&projections, pair_in(all, occupied, i, j).projection,
                               dot(pass->projected + i * order, pass->projected + j * order, order),
-                              (Tolerance){ROUNDING * norms + DBL_MIN})) {
+                              (Tolerance){.absolute = ROUNDING * norms + DBL_MIN})) {
                 check_locate(&projections, "the pair (%d, %d)", i, j);
             }
             if (generated) {
@@ -284,8 +294,10 @@ Status correlation_check(Report *report, const Correlation *correlation)
     Status status = STATUS_CANNOT_RUN;
 
     if (memory != NULL && all != NULL) {
-        TensorSums pass = {
-            .x = memory, memory + order, memory + 2 * order, memory + (occupied + 2) * order};
+        TensorSums pass = {.x = memory,
+                           .response = memory + order,
+                           .projected = memory + 2 * order,
+                           .norms = memory + (occupied + 2) * order};
         status = sum_tensor(report->team, correlation, &pass);
         if (status == STATUS_OK && correlation->with_rpa) {
             status = check_rpa(report, correlation, &pass);

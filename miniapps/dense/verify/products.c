@@ -78,9 +78,9 @@ static void check_with_vector(Report *report, const Product *start, Matrix found
 {
     const Team *team = report->team;
     const int64_t *size = start->size;
-    const Distributed result = {found, {start->c.axis[0], start->c.axis[1]}};
-    Check check = {"all_elements",
-                   "C x against alpha A (B x) + beta C x, for a random x; to rounding"};
+    const Distributed result = {.local = found, .axis = {start->c.axis[0], start->c.axis[1]}};
+    Check check = {.name = "all_elements",
+                   .reason = "C x against alpha A (B x) + beta C x, for a random x; to rounding"};
     double *x = memory_small((size_t)size[1], sizeof *x);
     double norm = 0;
 
@@ -97,9 +97,10 @@ static void check_with_vector(Report *report, const Product *start, Matrix found
                          : NULL;
     double *after = apply(team, &start->grid, &result, false, start->shape, x, size[0]);
     for (int64_t k = 0; k < size[0]; k++) {
-        check_compare(&check, after[k],
-                      start->alpha * outer[k] + (before != NULL ? start->beta * before[k] : 0),
-                      (Tolerance){ROUNDING * element_scale(start) * sqrt((double)size[1])});
+        check_compare(
+            &check, after[k],
+            start->alpha * outer[k] + (before != NULL ? start->beta * before[k] : 0),
+            (Tolerance){.absolute = ROUNDING * element_scale(start) * sqrt((double)size[1])});
         norm += after[k] * after[k];
     }
     report_check(report, check);
@@ -116,9 +117,10 @@ static void check_with_scalapack(Report *report, Products *products, Matrix foun
 {
     enum { SAMPLE = 100 };
     const Product *start = &products->on_host;
-    Check sample = {"scalapack",
-                    "a block in the middle of C, against ScaLAPACK's own routine; to rounding"};
-    Check untouched = {"other_triangle", "it must be as it was"};
+    Check sample = {.name = "scalapack",
+                    .reason =
+                        "a block in the middle of C, against ScaLAPACK's own routine; to rounding"};
+    Check untouched = {.name = "other_triangle", .reason = "it must be as it was"};
     int64_t *rows = indices_of(&start->c, &start->grid, 0),
             *columns = indices_of(&start->c, &start->grid, 1);
     Range block[2];
@@ -140,13 +142,13 @@ static void check_with_scalapack(Report *report, Products *products, Matrix foun
             } else if (sampled && rows[i] >= block[0].first &&
                        rows[i] < block[0].first + block[0].count) {
                 check_compare(&sample, value, expected,
-                              (Tolerance){ROUNDING * element_scale(start)});
+                              (Tolerance){.absolute = ROUNDING * element_scale(start)});
             }
         }
     }
     report_check(report, sample);
     if (start->shape != SHAPE_FULL) {
-        check_compare(&untouched, changed, 0, (Tolerance){0.5});
+        check_compare(&untouched, changed, 0, (Tolerance){.absolute = 0.5});
         report_check(report, untouched);
     }
     free(rows);

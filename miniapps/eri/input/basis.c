@@ -96,11 +96,11 @@ Basis basis_create(const Molecule *molecule, int only)
         if (only < 0 || each->atom == only) {
             const double *at = molecule->atom[each->atom].at;
             Shell *shell = &basis.shell[next[each->atom]++];
-            *shell = (Shell){each->l,
-                             each->atom,
+            *shell = (Shell){.l = each->l,
+                             .atom = each->atom,
                              .pure = each->l >= 2 && molecule->form[each->l - 2] == SHELLS_PURE,
-                             each->primitives,
-                             {at[0], at[1], at[2]}};
+                             .primitives = each->primitives,
+                             .centre = {at[0], at[1], at[2]}};
             normalise(each, shell);
         }
     }

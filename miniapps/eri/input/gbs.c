@@ -190,8 +190,10 @@ static Status read_blocks(Text *text, const bool *allowed, bool whole_file, Mole
     Reader *reader = memory_small(1, sizeof *reader);
     Status status = STATUS_OK;
 
-    *reader =
-        (Reader){text, molecule, allowed, memory_small((size_t)molecule->atoms, sizeof(bool))};
+    *reader = (Reader){.text = text,
+                       .molecule = molecule,
+                       .allowed = allowed,
+                       .chosen = memory_small((size_t)molecule->atoms, sizeof(bool))};
     while (status == STATUS_OK) {
         const bool included = text_peek(text)->path != text->path[0];
         if (whole_file || included ? !text_skip_blanks(text) : is_blank(text_peek(text))) {

@@ -11,7 +11,7 @@ enum { HYDROGEN = 1, CARBON = 6, NITROGEN = 7, OXYGEN = 8 };
 static Atom add_bonded(Molecule *molecule, int element, Atom a, double distance, Atom b,
                        double angle, Atom c, double dihedral)
 {
-    Atom atom = {element, .line = molecule->atoms + 1};
+    Atom atom = {.element = element, .line = molecule->atoms + 1};
 
     place_by_internals((const double *[]){a.at, b.at, c.at}, distance / BOHR_IN_ANGSTROM,
                        angle * M_PI / 180, dihedral * M_PI / 180, atom.at);
@@ -33,7 +33,7 @@ void generate_waters(int count, Molecule *molecule)
         const Uniforms random = random_uniforms(1, (uint64_t)k, 0);
         const int site[3] = {k % side, k / side % side, k / (side * side)};
         const int first = (site[0] + site[1] + site[2]) % 3;
-        Atom oxygen = {OXYGEN, .line = molecule->atoms + 1};
+        Atom oxygen = {.element = OXYGEN, .line = molecule->atoms + 1};
         for (int c = 0; c < 3; c++) {
             oxygen.at[c] = spacing * (site[c] + 0.08 * (random.value[c] - 0.5));
         }
@@ -53,7 +53,7 @@ void generate_glycines(int count, Molecule *molecule)
 {
     const double phi = -139, psi = 135;
     Atom alpha = {.at = {-2.5, 2.5, 0}}, carbon = {.at = {-2.5, 0, 0}}; /* of the residue before */
-    Atom nitrogen = {NITROGEN, .line = 1};
+    Atom nitrogen = {.element = NITROGEN, .line = 1};
 
     molecule_add_atom(molecule, nitrogen);
     add_bonded(molecule, HYDROGEN, nitrogen, 1.01, carbon, 5, alpha, 90);

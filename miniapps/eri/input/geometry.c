@@ -208,7 +208,8 @@ static Status read_centre(Geometry *geometry, const Line *line, Molecule *molecu
 
 Status geometry_read(Text *text, const Route *route, Molecule *molecule)
 {
-    Geometry geometry = {route, json_object(), 0, json_object()};
+    Geometry geometry = {
+        .route = route, .variables = json_object(), .undefined = 0, .labels = json_object()};
     const Line *first = text_peek(text);
     int count = 0;
 

@@ -187,7 +187,8 @@ static Status take_line(const Line *line, bool *has_basis, Route *route)
     close_up(line->text + marked, closed);
     words_of(closed, ",/", &words);
     for (int k = 0; k < words.count; k++) {
-        const Keyword keyword = {line, words.word[k], strcspn(words.word[k], "=(")};
+        const Keyword keyword = {
+            .line = line, .word = words.word[k], .length = strcspn(words.word[k], "=(")};
         if (!(marked && k == 0 && is_one_of(keyword, "p n t"))) {
             TRY(take_keyword(keyword, has_basis, route));
         }
@@ -199,7 +200,8 @@ Status route_read(Text *text, const Link0 *link0, Route *route)
 {
     bool has_basis = false;
 
-    *route = (Route){"sto-3g", .length_unit = 1 / BOHR_IN_ANGSTROM, .angle_unit = M_PI / 180};
+    *route =
+        (Route){.basis = "sto-3g", .length_unit = 1 / BOHR_IN_ANGSTROM, .angle_unit = M_PI / 180};
     while (text_skip_blanks(text) && text_peek(text)->text[0] == '%') {
         const char *line = text_take(text)->text;
         if (link0_kind(line) == LINK0_OTHER || !link0->used[link0_kind(line)]) {

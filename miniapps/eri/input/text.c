@@ -14,7 +14,8 @@ static void append(Text *text, const char *content, const char *path, int64_t nu
     if ((text->count & (text->count - 1)) == 0) {
         text->line = memory_resize(text->line, 2 * (size_t)text->count + 1, sizeof(Line));
     }
-    text->line[text->count++] = (Line){memory_printf("%s", content), path, number};
+    text->line[text->count++] =
+        (Line){.text = memory_printf("%s", content), .path = path, .number = number};
 }
 
 static Status read_file(Text *text, char *path, int depth);

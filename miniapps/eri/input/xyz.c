@@ -25,7 +25,7 @@ static Status read_atom(const Lines *lines, const Row *row, const XyzTitle *titl
         return FAIL_AT(lines,
                        "expected an element and its x, y and z; a file may hold only one geometry");
     }
-    Atom atom = {element_in(row, title), .line = lines->number};
+    Atom atom = {.element = element_in(row, title), .line = lines->number};
     if (atom.element == 0) {
         return FAIL_AT(lines, "'%.20s' is not an element", row->text[title->element_column]);
     }

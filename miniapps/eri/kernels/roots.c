@@ -154,7 +154,8 @@ static void fit_piece(const Samples *samples, int roots, int piece, Root *terms)
         interpolate(place, y[0]);
         interpolate(place, y[1]);
         for (int k = 0; k < PIECE_TERMS; k++) {
-            terms[root * PIECE_TERMS + k] = (Root){(double)y[0][k], (double)y[1][k]};
+            terms[root * PIECE_TERMS + k] =
+                (Root){.node = (double)y[0][k], .weight = (double)y[1][k]};
         }
     }
 }
@@ -171,7 +172,7 @@ static Anchor *make_anchors(const Samples *samples)
             boys += samples->weight[s] *
                     expl(order * logl(samples->square[s]) - x * samples->square[s]);
         }
-        anchors[k] = (Anchor){(double)boys, (double)expl(-x)};
+        anchors[k] = (Anchor){.boys = (double)boys, .decay = (double)expl(-x)};
     }
     return anchors;
 }
@@ -180,7 +181,7 @@ RootTables root_tables_create(int most)
 {
     const Samples samples = legendre_samples();
     const Recurrence far = recurrence_far();
-    RootTables tables = {make_anchors(&samples)};
+    RootTables tables = {.anchors = make_anchors(&samples)};
 
     for (int roots = 1; roots <= most; roots++) {
         Root *near = memory_small((size_t)root_table_length(roots), sizeof *near);
@@ -192,7 +193,8 @@ RootTables root_tables_create(int most)
         tables.near[roots] = near;
         solve(&far, roots, found);
         for (int root = 0; root < roots; root++) {
-            tables.far[roots][root] = (Root){(double)found[root][0], (double)found[root][1]};
+            tables.far[roots][root] =
+                (Root){.node = (double)found[root][0], .weight = (double)found[root][1]};
         }
     }
     return tables;

@@ -18,7 +18,8 @@ typedef struct {
 
 SHARED_INLINE Momenta momenta_of(const ClassBuild *build)
 {
-    const Momenta l = {build->bra.l[0], build->bra.l[1], build->ket.l[0], build->ket.l[1]};
+    const Momenta l = {
+        .a = build->bra.l[0], .b = build->bra.l[1], .c = build->ket.l[0], .d = build->ket.l[1]};
     return l;
 }
 
@@ -99,12 +100,13 @@ SHARED_INLINE AxisTerms terms_along(int axis, const ShellPair *bra_pair, const S
 {
     const double towards_ket = ket->exponent * root.node;
     const double towards_bra = bra->exponent * root.node;
-    const AxisTerms terms = {axis == 2 ? root.weight : 1,
-                             bra->centre[axis] - bra_pair->origin[axis] - towards_ket * between,
-                             ket->centre[axis] - ket_pair->origin[axis] + towards_bra * between,
-                             bra->half_inverse - bra->half_inverse * towards_ket,
-                             ket->half_inverse - ket->half_inverse * towards_bra,
-                             root.node / 2};
+    const AxisTerms terms = {
+        .mass = axis == 2 ? root.weight : 1,
+        .bra_mean = bra->centre[axis] - bra_pair->origin[axis] - towards_ket * between,
+        .ket_mean = ket->centre[axis] - ket_pair->origin[axis] + towards_bra * between,
+        .bra_variance = bra->half_inverse - bra->half_inverse * towards_ket,
+        .ket_variance = ket->half_inverse - ket->half_inverse * towards_bra,
+        .covariance = root.node / 2};
     return terms;
 }
 

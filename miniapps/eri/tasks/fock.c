@@ -80,12 +80,15 @@ static Status setup(Job *job)
     const double start = wall_seconds();
 
     problem->roots = root_tables_create(2 * problem->basis.highest_l + 1);
-    problem->scf =
-        (Scf){{job->comm, job->machine->hybrid, FASTEST_KERNELS, &problem->basis, settings->screen},
-              molecule->atom,
-              molecule->atoms,
-              molecule_electrons(molecule),
-              .distributed = settings->matrices == MATRICES_SCALAPACK};
+    problem->scf = (Scf){.fock = {.comm = job->comm,
+                                  .hybrid = job->machine->hybrid,
+                                  .kernels = FASTEST_KERNELS,
+                                  .basis = &problem->basis,
+                                  .screen = settings->screen},
+                         .atoms = molecule->atom,
+                         .atom_count = molecule->atoms,
+                         .electrons = molecule_electrons(molecule),
+                         .distributed = settings->matrices == MATRICES_SCALAPACK};
     TRY(find_density(job));
     problem->scf_seconds = wall_seconds() - start - problem->minimum.testing_seconds;
     TRY(job->common->perturb != PERTURB_NONE ? perturb_density(job) : STATUS_OK);

@@ -23,8 +23,8 @@ void problem_suggest_machine(void *settings, const Team *team, MachineConfig *co
     EriSettings *own = settings;
 
     if (is_job(own->input) && team->size == 1) {
-        const Hardware hardware = {placement_count_cpus,
-                                   config->backend != CHOOSE_CPU ? gpu_count() : 0};
+        const Hardware hardware = {.count_cpus = placement_count_cpus,
+                                   .gpus = config->backend != CHOOSE_CPU ? gpu_count() : 0};
         job_read_link0(own->input, hardware, &own->link0);
         link0_apply(&own->link0, config);
     }

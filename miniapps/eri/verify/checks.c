@@ -35,8 +35,9 @@ static const Shell *shell_near(const Basis *basis, int start, int l)
 static Tolerance tolerance_for(const Scf *scf, double largest_density)
 {
     const double order = scf->fock.basis->working;
-    return (Tolerance){order * (10 * scf->fock.screen + ROUNDING * 0.1 * largest_density),
-                       10 * ROUNDING};
+    return (Tolerance){.absolute =
+                           order * (10 * scf->fock.screen + ROUNDING * 0.1 * largest_density),
+                       .relative = 10 * ROUNDING};
 }
 
 static Status compare_kind(Check checks[2], const Scf *scf, const double *density,
@@ -82,9 +83,9 @@ static double largest_of(const double *values, int64_t count)
 Status check_samples(Report *report, const Scf *scf)
 {
     Check checks[2] = {
-        {"sampled_coulomb",
-         "an element for each kind of pair, by McMurchie-Davidson; within the screening"},
-        {"sampled_exchange", "the same for K"}};
+        {.name = "sampled_coulomb",
+         .reason = "an element for each kind of pair, by McMurchie-Davidson; within the screening"},
+        {.name = "sampled_exchange", .reason = "the same for K"}};
     const Matrix working = scf->fock.density;
     double *density = NULL;
     Status status = download(scf->fock.comm->device, working, &density);
@@ -164,11 +165,12 @@ Status check_all_elements(Report *report, Scf *scf)
                      k == 0 ? scf->term[TERM_COULOMB].matrix : scf->term[TERM_EXCHANGE].matrix,
                      &traces[0], &size));
         TRY(trace_of(device, scf->density, work[1 + k], &traces[1], &size));
-        report_compare(report, names[k],
-                       "its trace with a random matrix, against that with the roles swapped; "
-                       "within the screening",
-                       traces[0], traces[1],
-                       (Tolerance){10 * scf->fock.screen * order * order + ROUNDING * size});
+        report_compare(
+            report, names[k],
+            "its trace with a random matrix, against that with the roles swapped; "
+            "within the screening",
+            traces[0], traces[1],
+            (Tolerance){.absolute = 10 * scf->fock.screen * order * order + ROUNDING * size});
     }
     return STATUS_OK;
 }

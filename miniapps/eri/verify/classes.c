@@ -205,7 +205,8 @@ static void compare(Report *report, const Sample *sample, double screen)
 {
     const int functions = sample->first[sample->shells];
     /* An element has a term of about 1 from each pair of functions; any may be screened out. */
-    const Tolerance tolerance = {functions * (functions * screen + 1e-12), 1e-12};
+    const Tolerance tolerance = {.absolute = functions * (functions * screen + 1e-12),
+                                 .relative = 1e-12};
     Check check = {.name = "all_classes",
                    .reason = "J and K of a random density on three shells of each momentum, by "
                              "McMurchie-Davidson; within the screening"};

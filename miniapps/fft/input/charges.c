@@ -22,7 +22,7 @@ Gaussians charges_of_waters(const Levels *levels, int molecules, uint64_t seed)
         double spread; /* of its centre about the molecule's, in bohr */
     } clouds[CHARGES_A_MOLECULE] = {{2, 0, 0}, {1, 0, 3.6}, {1, 1, 3.6}, {3, 2, 0.5}, {1, 3, 0.5}};
     const double narrowest = (RESOLVED + 0.5) / level_reach(levels, 0);
-    Gaussians charges = {molecules * CHARGES_A_MOLECULE};
+    Gaussians charges = {.count = molecules * CHARGES_A_MOLECULE};
 
     charges.list = memory_small((size_t)charges.count, sizeof(Gaussian));
     for (int k = 0; k < charges.count; k++) {
@@ -31,8 +31,8 @@ Gaussians charges_of_waters(const Levels *levels, int molecules, uint64_t seed)
         const Uniforms shift = random_uniforms(seed, (uint64_t)k, 1);
         const double sigma =
             narrowest * sqrt(pow(3, (double)smaller(clouds[cloud].level, levels->count - 1)));
-        charges.list[k] =
-            (Gaussian){clouds[cloud].electrons, fmin(sigma, charges_widest_sigma(levels))};
+        charges.list[k] = (Gaussian){.strength = clouds[cloud].electrons,
+                                     .sigma = fmin(sigma, charges_widest_sigma(levels))};
         cell_position(levels->cell, site.value, charges.list[k].centre);
         for (int c = 0; c < 3; c++) {
             charges.list[k].centre[c] += clouds[cloud].spread * (shift.value[c] - 0.5);
@@ -67,7 +67,7 @@ typedef struct {
 
 static Cloud cloud_of(const Gaussian *charge, const Levels *levels, const Level *level)
 {
-    Cloud cloud = {charge->strength / pow(sqrt(2 * M_PI) * charge->sigma, 3)};
+    Cloud cloud = {.height = charge->strength / pow(sqrt(2 * M_PI) * charge->sigma, 3)};
 
     for (int c = 0; c < 3; c++) {
         const double *reciprocal = level->waves.reciprocal[c];

@@ -87,6 +87,6 @@ SHARED_INLINE double scatter_one(const WaveBox *waves, uint32_t place, Complex c
 SHARED_INLINE double solve_one(const WaveBox *waves, uint32_t place, Complex c, Complex *box,
                                Totals *totals)
 {
-    const OutputBoxes potential = {1, POTENTIAL, {box}};
+    const OutputBoxes potential = {.count = 1, .first = POTENTIAL, .box = {box}};
     return scatter_one(waves, place, c, &potential, totals);
 }

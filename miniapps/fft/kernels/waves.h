@@ -38,8 +38,11 @@ typedef enum { DENSITY, POTENTIAL, GRADIENT_X, GRADIENT_Y, GRADIENT_Z, QUANTITIE
 SHARED_INLINE WaveAxis wave_axis(int size, bool halved, int parts, int part)
 {
     const int positives = (int)divide_up((halved ? size / 2 + 1 : (size + 1) / 2) - part, parts);
-    const WaveAxis axis = {size, parts, part, positives + (halved ? 0 : (size / 2 + part) / parts),
-                           positives};
+    const WaveAxis axis = {.size = size,
+                           .parts = parts,
+                           .part = part,
+                           .count = positives + (halved ? 0 : (size / 2 + part) / parts),
+                           .positives = positives};
     return axis;
 }
 
@@ -125,11 +128,11 @@ SHARED_INLINE Factors plain_factors(const WaveBox *box, Wave wave)
 {
     const double square = wave_square(box, wave);
     const double kept = square <= box->cutoff ? 1 : 0;
-    const Factors factors = {kept,
-                             square > 0 ? kept * 4 * M_PI / square : 0,
-                             {kept * wave_component(box, wave, 0),
-                              kept * wave_component(box, wave, 1),
-                              kept * wave_component(box, wave, 2)}};
+    const Factors factors = {.density = kept,
+                             .potential = square > 0 ? kept * 4 * M_PI / square : 0,
+                             .gradient = {kept * wave_component(box, wave, 0),
+                                          kept * wave_component(box, wave, 1),
+                                          kept * wave_component(box, wave, 2)}};
     return factors;
 }
 
@@ -142,10 +145,11 @@ SHARED_INLINE Factors wave_factors(const WaveBox *box, Wave wave)
     }
     const Factors a = plain_factors(box, alias_of(box, wave, 1));
     const Factors b = plain_factors(box, alias_of(box, wave, -1));
-    const Factors mean = {(a.density + b.density) / 2,
-                          (a.potential + b.potential) / 2,
-                          {(a.gradient[0] + b.gradient[0]) / 2, (a.gradient[1] + b.gradient[1]) / 2,
-                           (a.gradient[2] + b.gradient[2]) / 2}};
+    const Factors mean = {.density = (a.density + b.density) / 2,
+                          .potential = (a.potential + b.potential) / 2,
+                          .gradient = {(a.gradient[0] + b.gradient[0]) / 2,
+                                       (a.gradient[1] + b.gradient[1]) / 2,
+                                       (a.gradient[2] + b.gradient[2]) / 2}};
     return mean;
 }
 

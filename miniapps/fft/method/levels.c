@@ -26,7 +26,7 @@ Layout layout_create(const int size[3], int ranks, int rank, bool pencils)
                                        load_of(size, ranks / second, second))) {
         second = ranks / second;
     }
-    return (Layout){{ranks / second, second}, {rank / second, rank % second}};
+    return (Layout){.parts = {ranks / second, second}, .place = {rank / second, rank % second}};
 }
 
 int layout_ranks(const Layout *layout)
@@ -57,7 +57,7 @@ int friendly_size(double least)
 static Level level_create(const Levels *levels, const int size[3], double cutoff)
 {
     const Layout *layout = &levels->layout;
-    Level level = {{size[0], size[1], size[2]}};
+    Level level = {.size = {size[0], size[1], size[2]}};
 
     level.waves.axis[0] = wave_axis(size[0], false, 1, 0);
     for (int c = 0; c < 2; c++) {

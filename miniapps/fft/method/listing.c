@@ -54,7 +54,7 @@ static int64_t sort_waves(const WaveBox *box, double *keys, Entry *entries)
     for (int64_t place = 0; place < waves; place++) {
         if (keys[place] <= box->cutoff) {
             entries[end[(int64_t)(keys[place] * to_shell) + 1]++] =
-                (Entry){keys[place], (uint32_t)place};
+                (Entry){.key = keys[place], .place = (uint32_t)place};
         }
     }
 #pragma omp parallel for schedule(dynamic, 16)
@@ -92,7 +92,8 @@ static Listing upload_listing(Device *device, const Levels *levels, int index, c
             kept++;
         }
     }
-    Listing listing = {kept, device_upload(device, scratch, box_waves(box), sizeof *scratch)};
+    Listing listing = {.count = kept,
+                       .slot = device_upload(device, scratch, box_waves(box), sizeof *scratch)};
     if (index == 0) {
         for (int64_t k = 0; k < count; k++) {
             scratch[k] = entries[k].place;

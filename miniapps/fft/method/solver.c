@@ -34,7 +34,8 @@ static void upload(Solver *solver, void *to, const void *from, size_t bytes)
         phase_begin(solver->transform.phases, COPIES);
         device_copy(solver->device, STREAM_TRANSFER, to, from, bytes);
         order_streams(solver, STREAM_TRANSFER, STREAM_COMPUTE);
-        phase_end(solver->transform.phases, (Work){0, (double)bytes, LIMIT_NONE});
+        phase_end(solver->transform.phases,
+                  (Work){.flops = 0, .bytes = (double)bytes, .limit = LIMIT_NONE});
     }
 }
 
@@ -45,7 +46,8 @@ static void download(Solver *solver, void *to, const void *from, size_t bytes)
         phase_begin(solver->transform.phases, COPIES);
         order_streams(solver, STREAM_COMPUTE, STREAM_DOWNLOAD);
         device_copy(solver->device, STREAM_DOWNLOAD, to, from, bytes);
-        phase_end(solver->transform.phases, (Work){0, (double)bytes, LIMIT_NONE});
+        phase_end(solver->transform.phases,
+                  (Work){.flops = 0, .bytes = (double)bytes, .limit = LIMIT_NONE});
     }
 }
 
@@ -69,7 +71,7 @@ static Status to_points(Solver *solver, int level, Quantity quantity, Complex *b
 
 static Work moving(int64_t numbers)
 {
-    return (Work){0, (double)numbers * sizeof(Complex), LIMIT_FP64};
+    return (Work){.flops = 0, .bytes = (double)numbers * sizeof(Complex), .limit = LIMIT_FP64};
 }
 
 static double normalisation(const Solver *solver, int level)
@@ -116,7 +118,7 @@ static Status bring_back(Solver *solver, int level)
     const Transform *transform = &solver->transform;
     const WaveBox *waves = &solver->levels.level[level].waves;
     const Range outputs = solver_outputs(solver->task);
-    OutputBoxes boxes = {(int)outputs.count, (Quantity)outputs.first};
+    OutputBoxes boxes = {.count = (int)outputs.count, .first = (Quantity)outputs.first};
 
     for (int k = 0; k < boxes.count; k++) {
         boxes.box[k] = k + 1 < boxes.count
@@ -199,7 +201,7 @@ Status solver_run(Solver *solver)
 
     double sums[] = {solver->result->weighted_squares, solver->result->mean};
     team_allreduce(solver->transform.comm->team, REDUCE_SUM, sums, COUNT_OF(sums));
-    *solver->result = (Totals){sums[0], sums[1]};
+    *solver->result = (Totals){.weighted_squares = sums[0], .mean = sums[1]};
     return STATUS_OK;
 }
 

@@ -69,7 +69,8 @@ static Field field_create(Solver *solver, int level, int64_t quantity)
     double *on_device =
         device_allocate(solver->device, MEMORY_DEVICE, device_grid_bytes(solver, level, quantity));
 
-    return (Field){on_device, storage_for(solver, on_device, grid_bytes(solver, level))};
+    return (Field){.on_device = on_device,
+                   .stored = storage_for(solver, on_device, grid_bytes(solver, level))};
 }
 
 Status solver_create(Solver *solver, Communicator *comm, const FftKernels *kernels, Phases *phases)
@@ -97,7 +98,8 @@ Status solver_create(Solver *solver, Communicator *comm, const FftKernels *kerne
                                   ? storage_for(solver, solver->list, list_bytes(solver))
                                   : solver->list;
     }
-    solver->transform = (Transform){comm, kernels, &solver->levels, phases};
+    solver->transform =
+        (Transform){.comm = comm, .kernels = kernels, .levels = &solver->levels, .phases = phases};
     return transform_create(&solver->transform, inputs);
 }
 
@@ -134,7 +136,7 @@ void solver_reset(Solver *solver)
         }
     }
     poison(solver, solver->list, solver->stored_list, list_bytes(solver));
-    *solver->result = (Totals){NAN, NAN};
+    *solver->result = (Totals){.weighted_squares = NAN, .mean = NAN};
 }
 
 double *field_fetch(const Solver *solver, int level, const Field *field)

@@ -29,13 +29,19 @@ static LevelPlans make_plans(Transform *transform, const Level *level, double *r
     LevelPlans plans = {0};
 
     if (transform->transpositions == 0) {
-        plans.real[0] =
-            fft_plan(fourier, (FftShape){true, 3, {size[0], size[1], size[2]}, 1}, real, box);
+        plans.real[0] = fft_plan(
+            fourier,
+            (FftShape){
+                .real = true, .dimensions = 3, .size = {size[0], size[1], size[2]}, .batch = 1},
+            real, box);
         return plans;
     }
-    plans.along_x =
-        fft_plan(fourier, (FftShape){false, 1, {size[0]}, (int64_t)axis[1].count * axis[2].count},
-                 NULL, box);
+    plans.along_x = fft_plan(fourier,
+                             (FftShape){.real = false,
+                                        .dimensions = 1,
+                                        .size = {size[0]},
+                                        .batch = (int64_t)axis[1].count * axis[2].count},
+                             NULL, box);
     for (int shorter = 0; shorter < 2; shorter++) {
         const int64_t own = level->own[0].count;
         const int64_t planes = shorter               ? own % level->depth
@@ -43,14 +49,24 @@ static LevelPlans make_plans(Transform *transform, const Level *level, double *r
                                                      : 0;
         double *first = &transform->stage[1]->re;
         if (transform->transpositions == 1) {
-            plans.real[shorter] =
-                fft_plan(fourier, (FftShape){true, 2, {size[1], size[2]}, planes}, real, first);
+            plans.real[shorter] = fft_plan(
+                fourier,
+                (FftShape){
+                    .real = true, .dimensions = 2, .size = {size[1], size[2]}, .batch = planes},
+                real, first);
         } else {
-            plans.along_y[shorter] = fft_plan(
-                fourier, (FftShape){false, 1, {size[1]}, planes * axis[2].count}, NULL, first);
-            plans.real[shorter] =
-                fft_plan(fourier, (FftShape){true, 1, {size[2]}, planes * level->own[1].count},
-                         real, &transform->stage[2]->re);
+            plans.along_y[shorter] = fft_plan(fourier,
+                                              (FftShape){.real = false,
+                                                         .dimensions = 1,
+                                                         .size = {size[1]},
+                                                         .batch = planes * axis[2].count},
+                                              NULL, first);
+            plans.real[shorter] = fft_plan(fourier,
+                                           (FftShape){.real = true,
+                                                      .dimensions = 1,
+                                                      .size = {size[2]},
+                                                      .batch = planes * level->own[1].count},
+                                           real, &transform->stage[2]->re);
         }
     }
     return plans;
@@ -123,7 +139,8 @@ static void tick(Transform *transform, Chunk first, double *real)
     const FftDirection direction = first.direction;
 
     for (int hops = 0; hops <= last; hops++) {
-        const Chunk chunk = {first.level, first.index - 2 * hops, direction};
+        const Chunk chunk = {
+            .level = first.level, .index = first.index - 2 * hops, .direction = direction};
         const int stage = stage_after(transform, direction, hops);
         if (chunk.index >= 0 && chunk.index < chunks) {
             transform_chunk(transform, stage, chunk, real);
@@ -135,7 +152,8 @@ static void tick(Transform *transform, Chunk first, double *real)
     }
     phase_begin_on_host(transform->phases, "messages");
     for (int hops = 0; hops < last; hops++) {
-        const Chunk chunk = {first.level, first.index - 2 * hops - 1, direction};
+        const Chunk chunk = {
+            .level = first.level, .index = first.index - 2 * hops - 1, .direction = direction};
         if (chunk.index >= 0 && chunk.index < chunks) {
             transposition_finish(transposition_after(transform, direction, hops), chunk,
                                  transform->stage[stage_after(transform, direction, hops + 1)]);
@@ -153,7 +171,7 @@ static void run_distributed(Transform *transform, int level, FftDirection direct
         fft_run(transform->fourier, along_x, direction, NULL, &transform->stage[0]->re);
     }
     for (int chunk = 0; chunk < ticks; chunk++) {
-        tick(transform, (Chunk){level, chunk, direction}, real);
+        tick(transform, (Chunk){.level = level, .index = chunk, .direction = direction}, real);
     }
     if (direction == FFT_FORWARD) {
         fft_run(transform->fourier, along_x, direction, NULL, &transform->stage[0]->re);
@@ -174,9 +192,9 @@ Status transform_run(Transform *transform, int level, FftDirection direction, do
     } else {
         run_distributed(transform, level, direction, real);
     }
-    phase_end(transform->phases,
-              (Work){2.5 * points * log2(level_points(grid)),
-                     points * sizeof(double) + (double)box_waves(&grid->waves) * sizeof(Complex),
-                     LIMIT_FP64});
+    phase_end(transform->phases, (Work){.flops = 2.5 * points * log2(level_points(grid)),
+                                        .bytes = points * sizeof(double) +
+                                                 (double)box_waves(&grid->waves) * sizeof(Complex),
+                                        .limit = LIMIT_FP64});
     return device_status(transform->comm->device);
 }

@@ -49,7 +49,7 @@ static FrequencyPlace *place_frequencies(const Transposition *transposition, con
         const WaveAxis part = frequencies_of(transposition, level, peer);
         for (int index = 0; index < part.count; index++) {
             places[axis_index(&whole, axis_frequency(&part, index))] =
-                (FrequencyPlace){before, part.count, index};
+                (FrequencyPlace){.before = before, .count = part.count, .index = index};
         }
         before += part.count;
     }
@@ -96,13 +96,20 @@ static PackArgs pack_layout(const Transposition *transposition, Chunk chunk)
     if (transposition->along == 1) {
         const int64_t own_rows = level->own[1].count;
         const uint32_t half = (uint32_t)level->size[2] / 2 + 1;
-        return (PackArgs){
-            {(uint32_t)own_rows, planes, half}, {half, own_rows * half, 1}, 2, places};
+        return (PackArgs){.count = {(uint32_t)own_rows, planes, half},
+                          .stride = {half, own_rows * half, 1},
+                          .split_axis = 2,
+                          .places = places};
     }
     return transposition->levels->layout.parts[1] == 1
-               ? (PackArgs){{planes, rows, length}, {(int64_t)rows * length, length, 1}, 1, places}
-               : (PackArgs){
-                     {planes, rows, length}, {length, (int64_t)planes * length, 1}, 1, places};
+               ? (PackArgs){.count = {planes, rows, length},
+                            .stride = {(int64_t)rows * length, length, 1},
+                            .split_axis = 1,
+                            .places = places}
+               : (PackArgs){.count = {planes, rows, length},
+                            .stride = {length, (int64_t)planes * length, 1},
+                            .split_axis = 1,
+                            .places = places};
 }
 
 /* The elements of the gathered array that are a peer's. */

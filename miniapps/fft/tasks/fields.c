@@ -37,10 +37,11 @@ static Status write_grid(const Job *job, H5File *file, const char *path, int lev
     const Solver *solver = &state_of(job)->solver;
     const Level *grid = &solver->levels.level[level];
     const H5Block block = {
-        3,
-        {(hsize_t)grid->size[0], (hsize_t)grid->size[1], (hsize_t)grid->size[2]},
-        {(hsize_t)grid->own[0].first, (hsize_t)grid->own[1].first},
-        {(hsize_t)grid->own[0].count, (hsize_t)grid->own[1].count, (hsize_t)grid->size[2]}};
+        .dimensions = 3,
+        .extent = {(hsize_t)grid->size[0], (hsize_t)grid->size[1], (hsize_t)grid->size[2]},
+        .start = {(hsize_t)grid->own[0].first, (hsize_t)grid->own[1].first},
+        .count = {(hsize_t)grid->own[0].count, (hsize_t)grid->own[1].count,
+                  (hsize_t)grid->size[2]}};
     double *values = field_fetch(solver, level, field);
     const Status status = team_agree(job->team, values != NULL ? STATUS_OK : STATUS_CANNOT_RUN);
 

@@ -32,8 +32,8 @@ static WaveSums over_ranks(const Team *team, WaveSums sums)
 static PointSums sum_points(const Team *team, const RandomField *random, const double *field)
 {
     const PointSums own = random_field_points(random, field);
-    return (PointSums){team_allreduce_sum(team, own.overlap),
-                       team_allreduce_sum(team, own.squares)};
+    return (PointSums){.overlap = team_allreduce_sum(team, own.overlap),
+                       .squares = team_allreduce_sum(team, own.squares)};
 }
 
 static void compare_spectrum(Checks *checks, int level, const double *density,
@@ -47,7 +47,7 @@ static void compare_spectrum(Checks *checks, int level, const double *density,
         over_ranks(team, random_field_waves(&random, KEEP_ALL, &grid->waves, spectrum));
 
     if (check_compare(&checks->spectra, waves.overlap[DENSITY], points.overlap,
-                      (Tolerance){ROUNDING * sqrt(points.squares)})) {
+                      (Tolerance){.absolute = ROUNDING * sqrt(points.squares)})) {
         check_locate(&checks->spectra, "the forward transform of level %d", level);
     }
     check_compare(&checks->parseval, waves.squares, points.squares / level_points(grid),
@@ -146,7 +146,7 @@ static Status check_outputs(Checks *checks, int level, WaveSums *waves)
         const double bound = largest_factor(&solver->levels, quantity) *
                              sqrt(checks->mean_square * level_points(grid));
         if (check_compare(&checks->outputs, sum_points(team, &random, field).overlap,
-                          waves->overlap[quantity], (Tolerance){ROUNDING * bound})) {
+                          waves->overlap[quantity], (Tolerance){.absolute = ROUNDING * bound})) {
             check_locate(&checks->outputs, "the backward transform of level %d", level);
         }
         status = quantity == POTENTIAL ? add_overlap(checks, level, field) : STATUS_OK;
@@ -160,9 +160,10 @@ static Status check_list(Checks *checks)
 {
     const Solver *solver = checks->solver;
     const WaveBox *box = &solver->levels.level[0].waves;
-    const Tolerance tolerance = {1e-14 * sqrt(checks->mean_square)};
-    Check check = {"list",
-                   "every wave against the sum of the spectra, to rounding; and their order"};
+    const Tolerance tolerance = {.absolute = 1e-14 * sqrt(checks->mean_square)};
+    Check check = {.name = "list",
+                   .reason =
+                       "every wave against the sum of the spectra, to rounding; and their order"};
     Complex *list = NULL;
     uint32_t *places = NULL;
     double last_key = 0;
@@ -180,7 +181,7 @@ static Status check_list(Checks *checks)
     free(list);
     free(places);
     TRY(status);
-    check_compare(&check, (double)disorders, 0, (Tolerance){0.5});
+    check_compare(&check, (double)disorders, 0, (Tolerance){.absolute = 0.5});
     report_check(checks->report, check);
     return STATUS_OK;
 }
@@ -191,18 +192,20 @@ static void check_totals(Checks *checks, const WaveSums *finest)
     const bool has_energy = solver->task != TASK_TRANSFORM;
     const double floor = 1e-14 * checks->mean_square *
                          largest_factor(&solver->levels, has_energy ? POTENTIAL : DENSITY);
-    Check totals = {"totals",
-                    "the run's sum over waves and its mean, against the host's; to rounding"};
+    Check totals = {.name = "totals",
+                    .reason =
+                        "the run's sum over waves and its mean, against the host's; to rounding"};
 
     check_compare(&totals, solver->result->weighted_squares,
-                  has_energy ? finest->energy : finest->squares, (Tolerance){floor, ROUNDING});
+                  has_energy ? finest->energy : finest->squares,
+                  (Tolerance){.absolute = floor, .relative = ROUNDING});
     if (checks->report->team->rank == 0) {
         check_compare(&totals, solver->result->mean, checks->total[0].re,
-                      (Tolerance){ROUNDING * sqrt(checks->mean_square)});
+                      (Tolerance){.absolute = ROUNDING * sqrt(checks->mean_square)});
     }
     if (has_energy) {
         check_compare(&checks->parseval, checks->overlap, solver->result->weighted_squares,
-                      (Tolerance){floor, ROUNDING});
+                      (Tolerance){.absolute = floor, .relative = ROUNDING});
     }
     report_check(checks->report, totals);
     report_value(checks->report, "g_vectors", finest->waves);
@@ -228,18 +231,20 @@ static Status check_all(Checks *checks)
 Status check_all_points(Report *report, Solver *solver)
 {
     Checks checks = {
-        report,
-        solver,
-        memory_large((size_t)box_waves(&solver->levels.level[0].waves) + 1, sizeof(Complex)),
-        .spectra =
-            {"all_waves",
-             "each density's overlap with a random field, over points and over waves; to rounding"},
+        .report = report,
+        .solver = solver,
+        .total =
+            memory_large((size_t)box_waves(&solver->levels.level[0].waves) + 1, sizeof(Complex)),
+        .spectra = {.name = "all_waves",
+                    .reason = "each density's overlap with a random field, over points and over "
+                              "waves; to rounding"},
         .parseval =
-            {"parseval",
-             "each density's square, and the energy, over points and over waves; to rounding"},
-        .outputs =
-            {"all_points",
-             "each output's overlap with a random field, over points and over waves; to rounding"},
+            {.name = "parseval",
+             .reason =
+                 "each density's square, and the energy, over points and over waves; to rounding"},
+        .outputs = {.name = "all_points",
+                    .reason = "each output's overlap with a random field, over points and over "
+                              "waves; to rounding"},
     };
     const Status status = checks.total != NULL ? check_all(&checks) : STATUS_CANNOT_RUN;
 

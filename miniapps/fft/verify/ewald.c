@@ -143,7 +143,7 @@ static Status sample_potential(Ewald *ewald, const Solver *solver, double found[
             fractions.value[c] = index / grid->size[c];
             point[c] = (int64_t)index - (c < 2 ? grid->own[c].first : 0);
         }
-        ewald->probe[k] = (Gaussian){1, 0};
+        ewald->probe[k] = (Gaussian){.strength = 1, .sigma = 0};
         cell_position(solver->levels.cell, fractions.value, ewald->probe[k].centre);
         if (point[0] >= 0 && point[0] < grid->own[0].count && point[1] >= 0 &&
             point[1] < grid->own[1].count) {
@@ -162,7 +162,9 @@ Status check_against_ewald(Report *report, const Solver *solver, const Gaussians
     const Levels *levels = &solver->levels;
     const double volume = cell_volume(levels->cell);
     /* A pair costs about as much as a wave on a charge, and this width balances their numbers. */
-    Ewald ewald = {report->team, levels, charges,
+    Ewald ewald = {.team = report->team,
+                   .levels = levels,
+                   .charges = charges,
                    .wide = cbrt(volume) / sqrt(M_PI) / pow(charges->count, 1.0 / 6)};
     double resolution = INFINITY, total = 0, peaks = 0, self = 0, found[SAMPLES] = {0},
            sums[SUMS] = {0};
@@ -185,15 +187,18 @@ Status check_against_ewald(Report *report, const Solver *solver, const Gaussians
     add_background(&ewald, sums);
 
     const double lost = exp(-resolution * resolution / 2);
-    Check potential = {"ewald_potential",
-                       "at random points; to rounding, and the waves that the grid leaves out"};
+    Check potential = {.name = "ewald_potential",
+                       .reason =
+                           "at random points; to rounding, and the waves that the grid leaves out"};
     for (int k = 0; k < SAMPLES; k++) {
-        check_compare(&potential, found[k], sums[1 + k], (Tolerance){(1e-12 + lost) * peaks});
+        check_compare(&potential, found[k], sums[1 + k],
+                      (Tolerance){.absolute = (1e-12 + lost) * peaks});
     }
     report_check(report, potential);
     report_value(report, "ewald_energy", sums[0]);
-    report_compare(report, "ewald_energy", "to rounding, and the waves that the grid leaves out",
-                   volume / 2 * solver->result->weighted_squares, sums[0],
-                   (Tolerance){1e-11 * self + lost * lost * total * peaks, 1e-11});
+    report_compare(
+        report, "ewald_energy", "to rounding, and the waves that the grid leaves out",
+        volume / 2 * solver->result->weighted_squares, sums[0],
+        (Tolerance){.absolute = 1e-11 * self + lost * lost * total * peaks, .relative = 1e-11});
     return STATUS_OK;
 }

@@ -7,7 +7,7 @@
 
 RandomField random_field_create(const Level *level, uint64_t seed)
 {
-    RandomField random = {level};
+    RandomField random = {.level = level};
 
     for (int c = 0; c < 3; c++) {
         const int size = level->size[c];
@@ -55,7 +55,7 @@ PointSums random_field_points(const RandomField *random, const double *field)
                    random->points[1][own[1].first + row % own[1].count] * row_overlap;
         squares += row_squares;
     }
-    return (PointSums){overlap, squares};
+    return (PointSums){.overlap = overlap, .squares = squares};
 }
 
 bool random_field_keeps(const WaveBox *box, Wave wave, Keeping keeping)

@@ -144,7 +144,7 @@ static void examine_cores(Diagnosis *diagnosis, int rank)
 
 json_t *doctor_diagnose(const RankFacts *ranks, int count, BackendChoice choice)
 {
-    Diagnosis diagnosis = {ranks, count, json_array()};
+    Diagnosis diagnosis = {.ranks = ranks, .count = count, .findings = json_array()};
     bool gpu_required = choice == CHOOSE_GPU;
 
     for (int rank = 0; rank < count; rank++) {

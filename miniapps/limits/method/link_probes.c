@@ -33,10 +33,16 @@ static Status transfer_run(Probe *probe, Work *work)
     return STATUS_OK;
 }
 
-const ProbeKind probe_host_to_device = {"host_to_device", EXACT, upload_shape, transfer_run,
-                                        probe_verify_moved};
-const ProbeKind probe_device_to_host = {"device_to_host", EXACT, download_shape, transfer_run,
-                                        probe_verify_moved};
+const ProbeKind probe_host_to_device = {.name = "host_to_device",
+                                        .reason = EXACT,
+                                        .shape = upload_shape,
+                                        .run = transfer_run,
+                                        .verify = probe_verify_moved};
+const ProbeKind probe_device_to_host = {.name = "device_to_host",
+                                        .reason = EXACT,
+                                        .shape = download_shape,
+                                        .run = transfer_run,
+                                        .verify = probe_verify_moved};
 
 /* ---- Launching a kernel and waiting for it */
 
@@ -58,12 +64,16 @@ static Status launch_run(Probe *probe, Work *work)
 
 static Status launch_verify(const Probe *probe, const double *output, Check *check)
 {
-    check_compare(check, output[0], (double)probe->sizes.round_trips, (Tolerance){0, 0});
+    check_compare(check, output[0], (double)probe->sizes.round_trips,
+                  (Tolerance){.absolute = 0, .relative = 0});
     return STATUS_OK;
 }
 
-const ProbeKind probe_launch_latency = {"launch_latency", "every launch has counted itself",
-                                        launch_shape, launch_run, launch_verify};
+const ProbeKind probe_launch_latency = {.name = "launch_latency",
+                                        .reason = "every launch has counted itself",
+                                        .shape = launch_shape,
+                                        .run = launch_run,
+                                        .verify = launch_verify};
 
 /* ---- Around a ring of ranks, from device to device, all at once */
 
@@ -110,6 +120,13 @@ static ProbeShape bandwidth_shape(const ProbeSizes *sizes, int sharers)
         .inputs = PASSES * message, .outputs = PASSES * message, .message = message};
 }
 
-const ProbeKind probe_mpi_latency = {"mpi_latency", EXACT, latency_shape, ring_run, ring_verify};
-const ProbeKind probe_mpi_bandwidth = {"mpi_bandwidth", EXACT, bandwidth_shape, ring_run,
-                                       ring_verify};
+const ProbeKind probe_mpi_latency = {.name = "mpi_latency",
+                                     .reason = EXACT,
+                                     .shape = latency_shape,
+                                     .run = ring_run,
+                                     .verify = ring_verify};
+const ProbeKind probe_mpi_bandwidth = {.name = "mpi_bandwidth",
+                                       .reason = EXACT,
+                                       .shape = bandwidth_shape,
+                                       .run = ring_run,
+                                       .verify = ring_verify};

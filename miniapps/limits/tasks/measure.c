@@ -7,11 +7,23 @@
 #include <stdlib.h>
 
 static const Variant variants[] = {
-    {"plain", BACKEND_CPU, &probe_kernels_cpu_plain, "copies with ordinary stores"},
-    {"tuned", BACKEND_CPU, &probe_kernels_cpu_tuned, "copies past the cache"},
+    {.name = "plain",
+     .backend = BACKEND_CPU,
+     .kernels = &probe_kernels_cpu_plain,
+     .about = "copies with ordinary stores"},
+    {.name = "tuned",
+     .backend = BACKEND_CPU,
+     .kernels = &probe_kernels_cpu_tuned,
+     .about = "copies past the cache"},
 #if ASSAY_HAVE_GPU
-    {"plain", BACKEND_GPU, &probe_kernels_gpu_plain, "copies 8 bytes a thread"},
-    {"tuned", BACKEND_GPU, &probe_kernels_gpu_tuned, "copies 16 bytes a thread"},
+    {.name = "plain",
+     .backend = BACKEND_GPU,
+     .kernels = &probe_kernels_gpu_plain,
+     .about = "copies 8 bytes a thread"},
+    {.name = "tuned",
+     .backend = BACKEND_GPU,
+     .kernels = &probe_kernels_gpu_tuned,
+     .about = "copies 16 bytes a thread"},
 #endif
     {0},
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/app.h"
+#include "limits/limits.h"
 
 enum { MAX_PROBES = 9 };
 

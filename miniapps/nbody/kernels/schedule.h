@@ -55,7 +55,7 @@ SHARED_INLINE int64_t ticks_to_block(int level, Block block)
 
 SHARED_INLINE Block schedule_next_block(const Schedule *schedule, int64_t now)
 {
-    Block block = {now, now, 0, DEEPEST_LEVEL};
+    Block block = {.now = now, .time = now, .count = 0, .level = DEEPEST_LEVEL};
 
     while (block.level > 0 && schedule->population[block.level] == 0) {
         block.level--;

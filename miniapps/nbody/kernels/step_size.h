@@ -22,7 +22,8 @@ SHARED_INLINE Pull pull_on(const Cluster *cluster, int64_t i, const double *forc
 {
     const double others = fmax(cluster->total_mass - cluster->mass[i], cluster->lightest_mass);
     const double typical = force[POTENTIAL] * force[POTENTIAL] / others;
-    const Pull pull = {typical, fmax(length_of(force + word_of(0, 0)), 1e-3 * typical)};
+    const Pull pull = {.typical = typical,
+                       .acceleration = fmax(length_of(force + word_of(0, 0)), 1e-3 * typical)};
     return pull;
 }
 

@@ -65,17 +65,22 @@ static void sum_on_device(void *context, int index, Range indices)
     } else {
         sum_on_helper(loop, index, call->block, part);
     }
-    hybrid_declare(loop->hybrid, index, (DeviceTally){force_pairs(loop->primary, part.count)});
+    hybrid_declare(loop->hybrid, index,
+                   (DeviceTally){.work = force_pairs(loop->primary, part.count)});
 }
 
 Status force_loop_run(ForceLoop *loop, Block block, Range part)
 {
-    return hybrid_run(loop->hybrid,
-                      (Loop){part.count, sum_on_device, &(Call){loop, block, part.first}});
+    return hybrid_run(loop->hybrid, (Loop){.count = part.count,
+                                           .body = sum_on_device,
+                                           .context = &(Call){
+                                               .loop = loop, .block = block, .first = part.first}});
 }
 
 Status force_loop_balance(ForceLoop *loop, Block block)
 {
     return hybrid_balance(loop->hybrid,
-                          (Loop){block.count, sum_on_device, &(Call){loop, block, 0}});
+                          (Loop){.count = block.count,
+                                 .body = sum_on_device,
+                                 .context = &(Call){.loop = loop, .block = block, .first = 0}});
 }

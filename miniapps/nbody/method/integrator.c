@@ -122,8 +122,8 @@ static Status advance_small_blocks(Integrator *it, int64_t stop)
               persistent->blocks, NO_WORK);
     phase_end(it->phases, work);
     hybrid_declare(it->forces.hybrid, PRIMARY,
-                   (DeviceTally){force_pairs(&it->cluster, persistent->steps),
-                                 1e-9 * (double)persistent->force_nanoseconds});
+                   (DeviceTally){.work = force_pairs(&it->cluster, persistent->steps),
+                                 .seconds = 1e-9 * (double)persistent->force_nanoseconds});
     it->now = persistent->now;
     it->blocks += persistent->blocks;
     it->steps += persistent->steps;

@@ -20,7 +20,7 @@ static void fill_at_random(const BlockMatrix *host, BlockPlace place, Block bloc
 Status band_create(Algebra *algebra, const Dimension *dimension, int width, uint64_t seed,
                    BlockMatrix *matrix)
 {
-    Pattern pattern = {algebra, dimension, dimension};
+    Pattern pattern = {.algebra = algebra, .rows = dimension, .columns = dimension};
 
     for (int row = 0; row < dimension->count; row++) {
         for (int k = 0; k < width; k++) {

@@ -119,7 +119,7 @@ static Status next_record(EntryFile *file, Entry *entry, bool *found)
                     "%s: record %lld is cut short, or is not a row, a column and a finite number",
                     file->lines.path, (long long)file->count + 1);
     }
-    *entry = (Entry){head[1] - 1, head[2] - 1, entry->value};
+    *entry = (Entry){.row = head[1] - 1, .column = head[2] - 1, .value = entry->value};
     return STATUS_OK;
 }
 
@@ -160,7 +160,7 @@ static Status next_line(EntryFile *file, Entry *entry, bool *found)
     }
     TRY(whole_number(file, &row, 0, 1, most, &place[0]));
     TRY(whole_number(file, &row, 1, 1, most, &place[1]));
-    *entry = (Entry){(int)place[0] - 1, (int)place[1] - 1};
+    *entry = (Entry){.row = (int)place[0] - 1, .column = (int)place[1] - 1};
     return row_number(&file->lines, &row, 2, &entry->value);
 }
 

@@ -15,7 +15,7 @@ static Status survey_entries(EntryFile *file, const char *path, FileSurvey *surv
     bool found = true;
 
     TRY(entries_open(file, path));
-    *survey = (FileSurvey){file->order, file->order > 0};
+    *survey = (FileSurvey){.order = file->order, .order_stated = file->order > 0};
     for (;;) {
         TRY(entries_next(file, &entry, &found));
         if (!found) {
@@ -64,13 +64,13 @@ typedef struct {
 
 static BlockPlace place_of(const Dimension *dimension, Entry entry)
 {
-    return (BlockPlace){dimension_block_of(dimension, entry.row),
-                        dimension_block_of(dimension, entry.column)};
+    return (BlockPlace){.row = dimension_block_of(dimension, entry.row),
+                        .column = dimension_block_of(dimension, entry.column)};
 }
 
 static Entry mirrored(Entry entry)
 {
-    return (Entry){entry.column, entry.row, entry.value};
+    return (Entry){.row = entry.column, .column = entry.row, .value = entry.value};
 }
 
 static void keep(Kept *kept, Entry entry)
@@ -191,7 +191,7 @@ Status file_load(Algebra *algebra, const char *path, const FileSurvey *survey,
                  const Dimension *dimension, BlockMatrix *matrix)
 {
     const Team *team = algebra->comm->team;
-    Kept kept = {{algebra, dimension, dimension}};
+    Kept kept = {.pattern = {.algebra = algebra, .rows = dimension, .columns = dimension}};
     EntryFile file = {0};
     BlockMatrix host = {0};
     Status status = broadcast_entries(team, &file, path, survey, &kept);

@@ -49,7 +49,7 @@ Status perf_create(Algebra *algebra, const Perf *perf, int which, const Dimensio
     static const uint64_t numbers[] = {
         [PERF_A] = 12341315, [PERF_B] = 12341316, [PERF_C] = 12341314};
     const double absent = perf->absent[which];
-    Pattern pattern = {algebra, rows, columns};
+    Pattern pattern = {.algebra = algebra, .rows = rows, .columns = columns};
     uint64_t state = state_of(7, 42, 3, numbers[which]);
 
     /* The gaps between present blocks are geometric. */

@@ -88,7 +88,7 @@ static void place_molecules(Lattice *lattice)
 /* As near to a cube as holds them; a few sites may stay empty. */
 static Lattice lattice_create(const Water *water)
 {
-    Lattice lattice = {water, {1, 1, 1}};
+    Lattice lattice = {.water = water, .size = {1, 1, 1}};
     int64_t sites = 1;
 
     for (int c = 0; sites < water->molecules; c = (c + 1) % 3) {
@@ -121,7 +121,7 @@ static Pattern list_neighbours(Algebra *algebra, const Lattice *lattice, const D
 {
     enum { SPAN = 2 * REACH + 1 };
     const int each = lattice->water->by_atoms ? ATOMS_A_MOLECULE : 1;
-    Pattern pattern = {algebra, dimension, dimension};
+    Pattern pattern = {.algebra = algebra, .rows = dimension, .columns = dimension};
 
     for (int first = 0; first < lattice->water->molecules; first++) {
         const int *site = lattice->site[first];

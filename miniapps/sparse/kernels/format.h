@@ -101,7 +101,7 @@ SHARED_INLINE int64_t slot_at(const Sparse *matrix, int64_t row, int64_t column)
 SHARED_INLINE Block block_at(const Sparse *matrix, int64_t row, int64_t column)
 {
     const int64_t slot = slot_at(matrix, row, column);
-    const Block absent = {0, 0, 0};
+    const Block absent = {.start = 0, .rows = 0, .columns = 0};
     return slot >= 0 ? matrix->block[slot] : absent;
 }
 

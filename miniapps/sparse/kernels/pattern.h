@@ -95,7 +95,7 @@ DEVICE_INLINE void shape_blocks(const AddArgs *addition, int64_t slot)
 {
     const int64_t row = row_of_slot(&addition->out, slot);
     const int64_t column = column_of_slot(&addition->out, slot);
-    Block shape = {0, 0, 0};
+    Block shape = {.start = 0, .rows = 0, .columns = 0};
 
     for (int k = 0; k < addition->count && shape.rows == 0; k++) {
         const Block block = block_of_term(&addition->term[k], row, column);

@@ -111,7 +111,7 @@ DEVICE_INLINE void pair_tiles(const PairArgs *args, int64_t tile, int lane)
                             !(args->a.largest[tile] * args->b.largest[other] < least);
         const int64_t place = compact_lanes(&next, wanted);
         if (wanted && args->keys != NULL) {
-            const TilePair pair = {(uint32_t)tile, (uint32_t)other};
+            const TilePair pair = {.a = (uint32_t)tile, .b = (uint32_t)other};
             args->keys[place] = key_of(format, key_row(format, args->a.key[tile]),
                                        key_column(format, args->b.key[other]));
             args->list.pair[place] = pair;

@@ -47,8 +47,9 @@ static Status plan_water(Job *job, Plan *plan)
     if (settings->overlap != NULL || settings->blocks != NULL) {
         return FAIL(STATUS_BAD_INPUT, "--overlap and --blocks go with --hamiltonian");
     }
-    problem->water =
-        (Water){(int)settings->molecules, settings->blocking == 1, (uint64_t)settings->seed};
+    problem->water = (Water){.molecules = (int)settings->molecules,
+                             .by_atoms = settings->blocking == 1,
+                             .seed = (uint64_t)settings->seed};
     settings->electrons =
         settings->electrons > 0 ? settings->electrons : MOLECULE_ELECTRONS * settings->molecules;
     TRY(water_dimension(water, problem->dimension));
@@ -107,13 +108,17 @@ static Status setup(Job *job)
     Density *density = &problem->density;
 
     problem_setup(job);
-    *density = (Density){&problem->algebra, .filter = settings->filter,
+    *density = (Density){.algebra = &problem->algebra,
+                         .filter = settings->filter,
                          .occupied = (double)settings->electrons / 2,
-                         .method = (Method)settings->method, .min_gap = settings->min_gap};
+                         .method = (Method)settings->method,
+                         .min_gap = settings->min_gap};
     TRY(team_agree(job->team, load_matrices(job)));
-    return tuning_choose(
-        job, settings->tune,
-        (Multiplication){1, &density->overlap, &density->hamiltonian, density->filter});
+    return tuning_choose(job, settings->tune,
+                         (Multiplication){.alpha = 1,
+                                          .a = &density->overlap,
+                                          .b = &density->hamiltonian,
+                                          .filter = density->filter});
 }
 
 static Status reset(Job *job)
@@ -164,8 +169,10 @@ static void check_last_product(Job *job, const BlockMatrix *hosts)
 {
     const Density *density = &state_of(job)->density;
 
-    check_product(&job->report, (Multiplication){1, &hosts[0], &hosts[1], density->filter},
-                  &hosts[2]);
+    check_product(
+        &job->report,
+        (Multiplication){.alpha = 1, .a = &hosts[0], .b = &hosts[1], .filter = density->filter},
+        &hosts[2]);
 }
 
 /* Each multiplication leaves up to a filter in each of a row's blocks, and the basis amplifies that

@@ -108,19 +108,19 @@ static Status setup(Job *job)
     const SparseSettings *settings = job->settings;
     const Perf *perf = &problem->perf;
     BlockMatrix *operand = problem->operand;
-    BlockMatrix transposes[2] = {{{{0}}}};
+    BlockMatrix transposes[2] = {{.local = {{0}}}};
 
     problem_setup(job);
     for (int which = PERF_A; which <= PERF_C; which++) {
         TRY(team_agree(job->team, create_operand(job, which)));
     }
-    problem->call = (Multiplication){perf->alpha,
-                                     &operand[PERF_A],
-                                     &operand[PERF_B],
-                                     settings->filter,
-                                     perf->beta,
-                                     &operand[PERF_C],
-                                     {perf->transposed[0], perf->transposed[1]}};
+    problem->call = (Multiplication){.alpha = perf->alpha,
+                                     .a = &operand[PERF_A],
+                                     .b = &operand[PERF_B],
+                                     .filter = settings->filter,
+                                     .beta = perf->beta,
+                                     .c = &operand[PERF_C],
+                                     .transposed = {perf->transposed[0], perf->transposed[1]}};
     const Status status =
         tuning_choose(job, settings->tune,
                       settings->tune ? with_transposes_made(problem, transposes) : problem->call);
@@ -164,8 +164,9 @@ static Status setup_products(Job *job)
 
     TRY(setup(job));
     problem->product = product_prepare(&problem->algebra, problem->call);
-    problem->result =
-        (BlockMatrix){problem->product.addition.out, problem->dimension, problem->dimension};
+    problem->result = (BlockMatrix){.local = problem->product.addition.out,
+                                    .rows = problem->dimension,
+                                    .columns = problem->dimension};
     return device_status(job->device);
 }
 

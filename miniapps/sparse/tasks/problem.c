@@ -33,8 +33,8 @@ Status problem_plan(Job *job, Plan *plan, double blocks, double matrices)
     }
     settings->grid_columns = columns;
     problem->algebra.grid =
-        (RankGrid){{(int)(plan->ranks / columns), (int)columns},
-                   {job->team->rank / (int)columns, job->team->rank % (int)columns}};
+        (RankGrid){.size = {(int)(plan->ranks / columns), (int)columns},
+                   .place = {job->team->rank / (int)columns, job->team->rank % (int)columns}};
     snprintf(plan->decomposition, PLAN_TEXT, "a grid of %d x %d ranks",
              problem->algebra.grid.size[0], (int)columns);
 
@@ -135,7 +135,7 @@ Status problem_verify(Job *job, const BlockMatrix *const *matrices, int count,
 /* With no arrays, it only counts. */
 static int64_t list_elements(const BlockMatrix *host, int32_t (*places)[2], double *values)
 {
-    const Operand operand = {host};
+    const Operand operand = {.host = host};
     int64_t count = 0;
 
     for (int64_t slot = 0; slot < sparse_slots(&host->local); slot++) {

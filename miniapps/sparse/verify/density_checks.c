@@ -2,7 +2,7 @@
 
 static double trace_of_product(const Team *team, const BlockMatrix *sparser, const BlockMatrix *p)
 {
-    const Operand operand = {sparser};
+    const Operand operand = {.host = sparser};
     long double sum = 0;
 
 #pragma omp parallel for reduction(+ : sum)
@@ -25,7 +25,7 @@ static double trace_of_product(const Team *team, const BlockMatrix *sparser, con
 static Vector chain(const Team *team, const BlockMatrix *const *matrices, Vector x)
 {
     const Vector inner = matrices[1] != NULL ? chain(team, matrices + 1, x) : x;
-    const Vector result = vector_times(team, (Operand){matrices[0]}, inner);
+    const Vector result = vector_times(team, (Operand){.host = matrices[0]}, inner);
 
     if (matrices[1] != NULL) {
         vector_free(inner);
@@ -49,7 +49,7 @@ static Vector minus(Vector a, double factor, Vector b)
 static Check check_vanishes(Check check, Vector vector, double scale, double tolerance)
 {
     for (int64_t k = 0; k < vector.length; k++) {
-        check_compare(&check, scale * vector.value[k], 0, (Tolerance){tolerance});
+        check_compare(&check, scale * vector.value[k], 0, (Tolerance){.absolute = tolerance});
     }
     vector_free(vector);
     return check;
@@ -81,13 +81,15 @@ static void measure(const Team *team, const DensityClaim *claim, const double *t
     const Vector defect = minus(CHAIN(team, psy, p, s), 2, psy); /* This frees psy. */
 
     checks[ROOT] = check_vanishes(
-        (Check){"inverse_root", "Z S Z x against x, for random x; within what the filter leaves"},
+        (Check){.name = "inverse_root",
+                .reason = "Z S Z x against x, for random x; within what the filter leaves"},
         minus(CHAIN(team, y, z, s), 1, x), 1, tolerance[ROOT]);
-    checks[IDEMPOTENCY] =
-        check_vanishes((Check){"idempotency", "(X^2 - X) x, in the orthonormal basis; likewise"},
-                       CHAIN(team, defect, z, s), 0.25, tolerance[IDEMPOTENCY]);
+    checks[IDEMPOTENCY] = check_vanishes(
+        (Check){.name = "idempotency", .reason = "(X^2 - X) x, in the orthonormal basis; likewise"},
+        CHAIN(team, defect, z, s), 0.25, tolerance[IDEMPOTENCY]);
     checks[COMMUTATOR] =
-        check_vanishes((Check){"commutator", "(H X - X H) x in that basis, in hartree; likewise"},
+        check_vanishes((Check){.name = "commutator",
+                               .reason = "(H X - X H) x in that basis, in hartree; likewise"},
                        CHAIN(team, commutator, z), 0.5, tolerance[COMMUTATOR]);
     vector_free(y);
     vector_free(defect);
@@ -104,7 +106,8 @@ double check_density(Report *report, const DensityClaim *claim)
     double tolerance[CHECKS], worst = 0;
     bool from_filter = true;
     Check checks[CHECKS] = {
-        [TRACE] = {"trace", "that of P S against the electrons; within what the filter leaves"}};
+        [TRACE] = {.name = "trace",
+                   .reason = "that of P S against the electrons; within what the filter leaves"}};
 
     report_value(report, "band_energy",
                  trace_of_product(report->team, claim->hamiltonian, claim->density));
@@ -113,7 +116,8 @@ double check_density(Report *report, const DensityClaim *claim)
         tolerance[k] = fmin(possible[k], widest_tolerance(claim->filter) * unit[k]);
     }
     measure(report->team, claim, tolerance, checks);
-    check_compare(&checks[TRACE], trace, claim->electrons, (Tolerance){tolerance[TRACE]});
+    check_compare(&checks[TRACE], trace, claim->electrons,
+                  (Tolerance){.absolute = tolerance[TRACE]});
     for (int k = 0; k < CHECKS; k++) {
         from_filter = from_filter && checks[k].error <= possible[k];
         worst = check_passed(&checks[k]) ? worst : fmax(worst, checks[k].error / unit[k]);

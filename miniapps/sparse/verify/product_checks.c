@@ -16,12 +16,16 @@ static void check_with_a_vector(Report *report, Multiplication call, const Block
     const Team *team = report->team;
     const double filtered = 8 * (1 + fabs(call.alpha)) * call.filter * sqrt(result->columns->count);
     const Vector x = vector_at_random(dimension_length(result->columns));
-    const Vector bx = vector_times(team, (Operand){call.b, call.transposed[1]}, x);
-    const Vector abx = vector_times(team, (Operand){call.a, call.transposed[0]}, bx);
-    const Vector found = vector_times(team, (Operand){result}, x);
-    const Vector old = call.beta != 0 ? vector_times(team, (Operand){call.c}, x) : (Vector){0};
-    Check check = {"product",
-                   "C x against A (B x) for random x; within the filter's bound, and rounding"};
+    const Vector bx =
+        vector_times(team, (Operand){.host = call.b, .transposed = call.transposed[1]}, x);
+    const Vector abx =
+        vector_times(team, (Operand){.host = call.a, .transposed = call.transposed[0]}, bx);
+    const Vector found = vector_times(team, (Operand){.host = result}, x);
+    const Vector old =
+        call.beta != 0 ? vector_times(team, (Operand){.host = call.c}, x) : (Vector){0};
+    Check check = {.name = "product",
+                   .reason =
+                       "C x against A (B x) for random x; within the filter's bound, and rounding"};
 
     for (int64_t k = 0; k < found.length; k++) {
         const double expected =
@@ -29,7 +33,7 @@ static void check_with_a_vector(Report *report, Multiplication call, const Block
         const double size = fabs(call.alpha) * abx.size[k] +
                             (old.value != NULL ? fabs(call.beta) * old.size[k] : 0);
         if (check_compare(&check, found.value[k], expected,
-                          (Tolerance){filtered + ROUNDING * size})) {
+                          (Tolerance){.absolute = filtered + ROUNDING * size})) {
             check_locate(&check, "row %lld", (long long)k);
         }
     }
@@ -56,7 +60,7 @@ static int64_t strip_words(Strip strip)
 
 static Strip strip_create(int rows, const Dimension *columns)
 {
-    Strip strip = {columns, rows};
+    Strip strip = {.columns = columns, .rows = rows};
 
     strip.element = memory_small((size_t)strip_words(strip), sizeof(double));
     strip.mark = strip.element + rows * dimension_length(columns);
@@ -123,8 +127,9 @@ static void add_product(Multiplication call, double least, Strip a, const Piece 
 
 static Strip multiply_row(const Team *team, Multiplication call, int row)
 {
-    const Operand b = {call.b, call.transposed[1]};
-    const Strip a = take_row(team, (Operand){call.a, call.transposed[0]}, row, 1);
+    const Operand b = {.host = call.b, .transposed = call.transposed[1]};
+    const Strip a =
+        take_row(team, (Operand){.host = call.a, .transposed = call.transposed[0]}, row, 1);
     const Strip c = strip_create(a.rows, operand_columns(b));
     double blocks = 0;
 
@@ -149,16 +154,16 @@ static void compare_row(Check *check, const Team *team, Multiplication call,
                         const BlockMatrix *result, int row)
 {
     const Strip expected = multiply_row(team, call, row);
-    const Strip found = take_row(team, (Operand){result}, row, 1);
+    const Strip found = take_row(team, (Operand){.host = result}, row, 1);
     const Strip old =
-        call.beta != 0 ? take_row(team, (Operand){call.c}, row, call.beta) : (Strip){0};
+        call.beta != 0 ? take_row(team, (Operand){.host = call.c}, row, call.beta) : (Strip){0};
 
     for (int64_t k = 0; old.element != NULL && k < old.rows * dimension_length(old.columns); k++) {
         expected.element[k] += old.element[k];
     }
     for (int block = 0; block < found.columns->count; block++) {
         const double norm = strip_norm(expected, block);
-        const Tolerance rounding = {ROUNDING * (expected.mark[block] + norm)};
+        const Tolerance rounding = {.absolute = ROUNDING * (expected.mark[block] + norm)};
         /* A block that rounding could put on either side of the filter may be on either. */
         const bool kept = fabs(norm - call.filter) <= rounding.absolute ? found.mark[block] > 0
                                                                         : norm >= call.filter;
@@ -178,8 +183,8 @@ static void compare_row(Check *check, const Team *team, Multiplication call,
 
 void check_product(Report *report, Multiplication call, const BlockMatrix *result)
 {
-    Check check = {"sampled_rows",
-                   "two block rows, recomputed with the filter's own rule; to rounding"};
+    Check check = {.name = "sampled_rows",
+                   .reason = "two block rows, recomputed with the filter's own rule; to rounding"};
 
     check_with_a_vector(report, call, result);
     compare_row(&check, report->team, call, result, result->rows->count / 3);

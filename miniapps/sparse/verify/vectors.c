@@ -13,16 +13,26 @@ Piece piece_of(const Operand *operand, int64_t slot)
     const int column = (int)column_of_slot(matrix, slot);
 
     if (block.rows == 0) {
-        return (Piece){operand, block, -1, -1};
+        return (Piece){.operand = operand, .block = block, .row = -1, .column = -1};
     }
-    return operand->transposed ? (Piece){operand, block, column, row, block.columns, block.rows}
-                               : (Piece){operand, block, row, column, block.rows, block.columns};
+    return operand->transposed ? (Piece){.operand = operand,
+                                         .block = block,
+                                         .row = column,
+                                         .column = row,
+                                         .rows = block.columns,
+                                         .columns = block.rows}
+                               : (Piece){.operand = operand,
+                                         .block = block,
+                                         .row = row,
+                                         .column = column,
+                                         .rows = block.rows,
+                                         .columns = block.columns};
 }
 
 static Vector vector_of_zeros(int64_t length)
 {
     double *both = memory_small(2 * (size_t)length, sizeof *both);
-    return (Vector){length, both, both + length};
+    return (Vector){.length = length, .value = both, .size = both + length};
 }
 
 Vector vector_at_random(int64_t length)

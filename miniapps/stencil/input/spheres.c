@@ -77,7 +77,7 @@ static void list_entry(const Nearby *nearby, void *context)
 static int64_t visit_sites(const Model *model, const Box *box, Spheres *list,
                            void (*visit)(const Nearby *, void *))
 {
-    Lister lister = {&model->projectors, list};
+    Lister lister = {.shape = &model->projectors, .list = list};
 
     for (; lister.site < list->sites; lister.site++) {
         visit_nearby(&model->grid, box, model->wells.list[lister.site].centre,

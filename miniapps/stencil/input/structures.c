@@ -73,7 +73,7 @@ static void place_on_tube(const Wells *wells)
 Wells wells_generate(Structure structure, int count, const Grid *grid, uint64_t seed)
 {
     const double shake = 0.3; /* bohr; it lifts the degeneracies */
-    const Wells wells = {count, memory_small((size_t)count, sizeof(Well))};
+    const Wells wells = {.count = count, .list = memory_small((size_t)count, sizeof(Well))};
 
     if (structure == STRUCTURE_TUBE) {
         place_on_tube(&wells);

@@ -21,7 +21,7 @@ static int planes_near(const Axis *axis, double centre, double reach, Plane *pla
         const double fraction = (double)(axis->first + index) / axis->size - centre;
         const double image = axis->walls ? 0 : floor(fraction + 0.5);
         if (fabs(fraction - image) <= reach && !in_wall(axis, index)) {
-            planes[count++] = (Plane){index, fraction - image, image};
+            planes[count++] = (Plane){.index = index, .fraction = fraction - image, .image = image};
         }
     }
     return count;
@@ -29,7 +29,7 @@ static int planes_near(const Axis *axis, double centre, double reach, Plane *pla
 
 static Nearby crossing(const Grid *grid, const Box *box, const Plane *plane[3])
 {
-    Nearby nearby = {box_index(box, 0, plane[0]->index, plane[1]->index, plane[2]->index)};
+    Nearby nearby = {.point = box_index(box, 0, plane[0]->index, plane[1]->index, plane[2]->index)};
 
     for (int v = 0; v < 3; v++) {
         for (int c = 0; c < 3; c++) {

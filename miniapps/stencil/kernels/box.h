@@ -90,7 +90,8 @@ SHARED_INLINE int64_t box_index(const Box *box, int64_t band, int x, int y, int 
 
 SHARED_INLINE Region box_region(const Box *box)
 {
-    const Region all = {{0, 0, 0}, {box->axis[0].count, box->axis[1].count, box->axis[2].count}};
+    const Region all = {.first = {0, 0, 0},
+                        .count = {box->axis[0].count, box->axis[1].count, box->axis[2].count}};
     return all;
 }
 
@@ -115,7 +116,7 @@ typedef struct {
 /* Where local index `index` is stored, which may be across the cell's boundary. */
 SHARED_INLINE Place locate(const Axis *axis, int index, int halo_width, int words)
 {
-    Place place = {SIDE_OWN, index, {1, 0}};
+    Place place = {.side = SIDE_OWN, .index = index, .phase = {1, 0}};
     int global = axis->first + index;
 
     if (index >= 0 && index < axis->count) {

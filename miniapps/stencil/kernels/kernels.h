@@ -97,7 +97,8 @@ typedef struct {
 
 SHARED_INLINE DotProducts dot_products_plus(DotProducts a, DotProducts b)
 {
-    const DotProducts sum = {a.x + b.x, a.xx + b.xx, a.xy + b.xy, a.yy + b.yy};
+    const DotProducts sum = {
+        .x = a.x + b.x, .xx = a.xx + b.xx, .xy = a.xy + b.xy, .yy = a.yy + b.yy};
     return sum;
 }
 

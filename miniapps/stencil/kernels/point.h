@@ -128,9 +128,9 @@ SHARED_INLINE Tap tap_of(const Transfer *transfer, const Halo *halo, int axis, i
                          int words)
 {
     const AxisRule *rule = &transfer->rule[axis];
-    const Tap tap = {
-        rule->weight[output * rule->taps + t],
-        locate(&transfer->from.axis[axis], rule->first[output] + t, halo_width(halo, axis), words)};
+    const Tap tap = {.weight = rule->weight[output * rule->taps + t],
+                     .place = locate(&transfer->from.axis[axis], rule->first[output] + t,
+                                     halo_width(halo, axis), words)};
     return tap;
 }
 

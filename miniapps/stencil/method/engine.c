@@ -65,8 +65,9 @@ void engine_end(Engine *engine, Work work)
     if (engine->merging == 0) {
         phase_end(engine->phases, work);
     } else if (work.limit != LIMIT_NONE) {
-        engine->merged = (Work){engine->merged.flops + work.flops,
-                                engine->merged.bytes + work.bytes, work.limit};
+        engine->merged = (Work){.flops = engine->merged.flops + work.flops,
+                                .bytes = engine->merged.bytes + work.bytes,
+                                .limit = work.limit};
     }
 }
 
@@ -159,7 +160,7 @@ void engine_dot_products(Engine *engine, const Box *box, int bands, const double
     if (device_copy_now(engine->device, sums, engine->products, (size_t)bands * sizeof *sums) !=
         STATUS_OK) {
         for (int band = 0; band < bands; band++) {
-            sums[band] = (DotProducts){NAN, NAN, NAN, NAN};
+            sums[band] = (DotProducts){.x = NAN, .xx = NAN, .xy = NAN, .yy = NAN};
         }
     }
     team_allreduce(&engine->layout.same_bands, REDUCE_SUM, (double *)sums,

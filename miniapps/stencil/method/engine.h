@@ -43,7 +43,7 @@ void engine_end_merged(Engine *engine);
 
 static inline Work memory_work(double words, double flops)
 {
-    return (Work){flops, words * sizeof(double), LIMIT_FP64};
+    return (Work){.flops = flops, .bytes = words * sizeof(double), .limit = LIMIT_FP64};
 }
 
 /* An allreduce that sums device memory, timed as a phase. Collective. */

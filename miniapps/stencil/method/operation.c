@@ -123,7 +123,7 @@ void operation_run(const Operation *operation)
     case OPERATOR_RESTRICT:
     case OPERATOR_INTERPOLATE:
         apply_transfer(engine, "transfer", &operation->transfer,
-                       (TransferArgs){bands, operation->in, operation->out});
+                       (TransferArgs){.bands = bands, .in = operation->in, .out = operation->out});
         break;
     case OPERATOR_PRECONDITION:
         multigrid_cycle(&operation->multigrid, engine, bands, operation->in, operation->out, false);
@@ -133,7 +133,10 @@ void operation_run(const Operation *operation)
         break;
     default:
         apply_stencil(engine, "stencil", &operation->stencil,
-                      (Sweep){operation->from.box, bands, operation->in, operation->out});
+                      (Sweep){.box = operation->from.box,
+                              .bands = bands,
+                              .in = operation->in,
+                              .out = operation->out});
     }
 }
 

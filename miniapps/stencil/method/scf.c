@@ -94,7 +94,8 @@ static void move_by_axes(const Scf *scf, const char *name, const Transfer steps[
 
     engine_begin_merged(engine, name);
     for (int k = 0; k < 2; k++) {
-        apply_transfer(engine, name, &steps[k], (TransferArgs){1, move.in, scf->poisson.work[k]});
+        apply_transfer(engine, name, &steps[k],
+                       (TransferArgs){.bands = 1, .in = move.in, .out = scf->poisson.work[k]});
         move.in = scf->poisson.work[k];
     }
     apply_transfer(engine, name, &steps[2], move);
@@ -106,13 +107,17 @@ static void update_potential(Scf *scf)
 {
     Engine *engine = scf->states.engine;
 
-    move_by_axes(scf, "interpolate", scf->up, (TransferArgs){1, scf->density, scf->poisson.charge});
+    move_by_axes(scf, "interpolate", scf->up,
+                 (TransferArgs){.bands = 1, .in = scf->density, .out = scf->poisson.charge});
     engine_begin(engine, "poisson");
     poisson_solve(&scf->poisson, 0, scf->cycles);
     engine_end(engine, NO_WORK);
     move_by_axes(scf, "restrict", scf->down,
-                 (TransferArgs){1, scf->poisson.potential, scf->states.hamiltonian.potential,
-                                scf->external, 1});
+                 (TransferArgs){.bands = 1,
+                                .in = scf->poisson.potential,
+                                .out = scf->states.hamiltonian.potential,
+                                .addend = scf->external,
+                                .addend_scale = 1});
 }
 
 Status scf_iterate(Scf *scf, bool record)

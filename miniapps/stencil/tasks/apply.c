@@ -1,6 +1,7 @@
 /* One operator on generated bands, beside a plain copy timed in the same run. */
 
 #include "base/memory.h"
+#include "limits/limits.h"
 #include "stencil/input/fields.h"
 #include "stencil/tasks/problem.h"
 #include "stencil/verify/checks.h"
@@ -28,14 +29,14 @@ static Status plan(Job *job, Plan *plan)
                                                     : 2));
     Apply *apply = &problem->apply;
     Operation *operation = &apply->operation;
-    *operation =
-        (Operation){kind,
-                    &problem->model,
-                    &problem->engine,
-                    width,
-                    (int)settings->sweeps,
-                    layout_bands_of(layout, 0, settings->bands),
-                    layout->idle ? 0 : layout_bands_of(layout, layout->group, settings->bands)};
+    *operation = (Operation){
+        .kind = kind,
+        .model = &problem->model,
+        .engine = &problem->engine,
+        .width = width,
+        .sweeps = (int)settings->sweeps,
+        .max_bands = layout_bands_of(layout, 0, settings->bands),
+        .bands = layout->idle ? 0 : layout_bands_of(layout, layout->group, settings->bands)};
     apply->copy_words = smaller(operation->bands * box_words(&problem->mesh.box), MAX_COPY);
     plan->device_bytes =
         operation_plan(operation, &problem->mesh) + (double)apply->copy_words * sizeof(double);
@@ -218,14 +219,18 @@ static void make_checks(Job *job)
 
     if (bands > 1) {
         check_mixture(
-            job, (Check){"all_bands", "a random mixture of the bands, at every point; to rounding"},
+            job,
+            (Check){.name = "all_bands",
+                    .reason = "a random mixture of the bands, at every point; to rounding"},
             weight, bands);
     }
     for (int band = 0; band < bands; band++) {
         weight[band] = band == bands - 1;
     }
     report_value(&job->report, "last_band_norm",
-                 check_mixture(job, (Check){"last_band", "recomputed at every point; to rounding"},
+                 check_mixture(job,
+                               (Check){.name = "last_band",
+                                       .reason = "recomputed at every point; to rounding"},
                                weight, bands));
     report_baseline(job, bands);
     free(weight);

@@ -23,8 +23,11 @@ static Status plan(Job *job, Plan *plan)
     const int count = (int)smaller(settings->bands + settings->spare_bands, grid_unknowns(grid));
     TRY(problem_plan(job, plan, count, true, 2));
     Eigen *eigen = &problem->eigen;
-    eigen->search = (Search){(int)settings->bands, settings->tolerance, (int)settings->davidson,
-                             (int)settings->max_steps, &job->progress};
+    eigen->search = (Search){.wanted = (int)settings->bands,
+                             .tolerance = settings->tolerance,
+                             .first_davidson = (int)settings->davidson,
+                             .max_steps = (int)settings->max_steps,
+                             .progress = &job->progress};
     states_plan(&eigen->states, &problem->engine.layout, &problem->mesh, problem->model.radius,
                 count, CYCLE_DEEP_KINETIC);
     problem_plan_states(job, plan, &eigen->states);
@@ -86,10 +89,10 @@ static void report_search(Report *report, const Search *search)
     report_value(report, "missed_states_found", search->missed);
     report_compare(report, "converged",
                    "the largest residual of the wanted bands, against the tolerance",
-                   search->residual, 0, (Tolerance){search->tolerance});
+                   search->residual, 0, (Tolerance){.absolute = search->tolerance});
     report_compare(report, "lowest_states",
                    "a fresh search from noise has settled above the wanted bands",
-                   search->unsettled, 0, (Tolerance){1});
+                   search->unsettled, 0, (Tolerance){.absolute = 1});
     if (!(search->residual <= search->tolerance && search->unsettled <= 1)) {
         report_note(
             report,

@@ -121,7 +121,8 @@ static Status set_potential(Job *job, Model *model)
 
 static Status set_projectors(StencilSettings *settings, Model *model)
 {
-    static const NumberList of_structures = {6, {0.55, 2.0, 1.5, -0.6, 0.3, -0.1}};
+    static const NumberList of_structures = {.count = 6,
+                                             .value = {0.55, 2.0, 1.5, -0.6, 0.3, -0.1}};
     const double *value = settings->projectors.value;
 
     if (settings->projector_count != 4 && settings->projector_count != 13 &&

@@ -61,7 +61,9 @@ Status problem_plan(Job *job, Plan *plan, int bands, bool bands_interact, int th
     Layout *layout = &problem->engine.layout;
     const Grid *grid = &problem->model.grid;
     const Stencil laplacian = stencil_laplacian(grid, problem->model.radius);
-    LayoutConfig config = {plan->ranks, bands, bands_interact,
+    LayoutConfig config = {.ranks = plan->ranks,
+                           .bands = bands,
+                           .bands_interact = bands_interact,
                            .groups = (int)settings->band_groups};
 
     for (int c = 0; c < 3; c++) {
@@ -69,7 +71,8 @@ Status problem_plan(Job *job, Plan *plan, int bands, bool bands_interact, int th
     }
     TRY(parse_domains(&settings->domains, &config));
     TRY(layout_choose(grid, &config, layout));
-    settings->domains = (NumberList){3, {layout->parts[0], layout->parts[1], layout->parts[2]}};
+    settings->domains =
+        (NumberList){.count = 3, .value = {layout->parts[0], layout->parts[1], layout->parts[2]}};
     settings->band_groups = layout->groups;
     if (!job->common->dry_run) {
         layout_join(layout, job->team);
@@ -150,7 +153,7 @@ void problem_write(Job *job, Result *result, const char *name, const Mesh *mesh,
     const Layout *layout = &engine->layout;
     const hid_t type = mesh->grid.bloch ? h5_complex_type() : H5Tcopy(H5T_NATIVE_DOUBLE);
     const int first = bands > 0;
-    H5Block block = {first + 3, .extent = {(hsize_t)bands}, .count = {1}};
+    H5Block block = {.dimensions = first + 3, .extent = {(hsize_t)bands}, .count = {1}};
     char path[64];
 
     snprintf(path, sizeof path, "/fields/%s", name);

@@ -64,17 +64,19 @@ void check_states(Report *report, const States *states, GlobalField potential)
     const GlobalField sx = is_root(engine) ? global_overlap(model, x) : x;
     const GlobalField hx = is_root(engine) ? global_hamiltonian(model, potential, 0, x) : x;
     Number *products = project_bands(states, sx, hx);
-    Check orthonormal = {"orthonormality",
-                         "each band against S times a random mixture of all; to rounding"};
-    Check diagonal = {"subspace", "the same for H, against the band's energy; to rounding"};
+    Check orthonormal = {.name = "orthonormality",
+                         .reason =
+                             "each band against S times a random mixture of all; to rounding"};
+    Check diagonal = {.name = "subspace",
+                      .reason = "the same for H, against the band's energy; to rounding"};
 
     if (is_root(engine)) {
         const double scale = energy_scale(states, potential);
         for (int n = 0; n < states->count; n++) {
             check_compare(&orthonormal, cabs(products[2 * n] - weight[n]), 0,
-                          (Tolerance){rounding});
+                          (Tolerance){.absolute = rounding});
             check_compare(&diagonal, cabs(products[2 * n + 1] - states->energies[n] * weight[n]), 0,
-                          (Tolerance){rounding * scale});
+                          (Tolerance){.absolute = rounding * scale});
         }
     }
     report_check(report, orthonormal);
@@ -105,7 +107,8 @@ static void compare_residual(Check *check, const States *states, GlobalField pot
         global_replace(&x, global_hamiltonian(states->hamiltonian.model, potential, 0, x));
         global_replace(&y, global_overlap(states->hamiltonian.model, y));
         global_add(x, -1, y);
-        check_compare(check, global_norm(x), 0, (Tolerance){total * (tolerance + rounding)});
+        check_compare(check, global_norm(x), 0,
+                      (Tolerance){.absolute = total * (tolerance + rounding)});
     }
     global_free(x);
     global_free(y);
@@ -115,8 +118,8 @@ static void compare_residual(Check *check, const States *states, GlobalField pot
 void check_residuals(Report *report, const States *states, GlobalField potential, int wanted,
                      double tolerance)
 {
-    Check check = {"residuals",
-                   "recomputed for a mixture of the bands, and for the first and last"};
+    Check check = {.name = "residuals",
+                   .reason = "recomputed for a mixture of the bands, and for the first and last"};
     double *weight = random_weights(wanted);
 
     compare_residual(&check, states, potential, weight, wanted, tolerance);
@@ -134,8 +137,10 @@ double check_poisson(Report *report, const Poisson *poisson, int radius, GlobalF
                      GlobalField potential, double bound)
 {
     const double claimed = poisson->norm[poisson->cycles];
-    Check converged = {"poisson_converged", "the solver's last residual, against the most allowed"};
-    Check agrees = {"poisson_residual", "that residual, recomputed at every point; to rounding"};
+    Check converged = {.name = "poisson_converged",
+                       .reason = "the solver's last residual, against the most allowed"};
+    Check agrees = {.name = "poisson_residual",
+                    .reason = "that residual, recomputed at every point; to rounding"};
     double energy = NAN;
 
     if (is_root(poisson->engine)) {
@@ -146,8 +151,9 @@ double check_poisson(Report *report, const Poisson *poisson, int radius, GlobalF
              100 * global_norm(charge));
         global_remove_mean(charge);
         global_add(residual, 1, charge);
-        check_compare(&converged, claimed, 0, (Tolerance){bound});
-        check_compare(&agrees, global_norm(residual), claimed, (Tolerance){rounding, 1e-9});
+        check_compare(&converged, claimed, 0, (Tolerance){.absolute = bound});
+        check_compare(&agrees, global_norm(residual), claimed,
+                      (Tolerance){.absolute = rounding, .relative = 1e-9});
         energy = creal(global_dot(charge, potential)) / 2;
         global_free(residual);
     }

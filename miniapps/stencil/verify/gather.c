@@ -96,7 +96,7 @@ static void move_all(Engine *engine, const Mesh *mesh, double *host, GlobalField
 GlobalField gather_sum(Engine *engine, const Mesh *mesh, const double *host)
 {
     const GlobalField whole =
-        is_root(engine) ? global_zero(&mesh->grid) : (GlobalField){mesh->grid};
+        is_root(engine) ? global_zero(&mesh->grid) : (GlobalField){.grid = mesh->grid};
 
     move_all(engine, mesh, (double *)host, whole, true);
     return whole;
@@ -161,7 +161,7 @@ void report_fields(Report *report, Check check, GlobalField found, GlobalField e
                    double relative)
 {
     if (report->team->rank == 0) {
-        const Tolerance tolerance = {relative * global_largest(expected)};
+        const Tolerance tolerance = {.absolute = relative * global_largest(expected)};
         for (int64_t k = 0, points = grid_points(&found.grid); k < points; k++) {
             const bool real =
                 check_compare(&check, creal(found.at[k]), creal(expected.at[k]), tolerance);

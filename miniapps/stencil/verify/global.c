@@ -9,7 +9,8 @@
 /* The plan has counted this memory, and the harness has found it free. */
 GlobalField global_zero(const Grid *grid)
 {
-    return (GlobalField){*grid, memory_small((size_t)grid_points(grid), sizeof(Number))};
+    return (GlobalField){.grid = *grid,
+                         .at = memory_small((size_t)grid_points(grid), sizeof(Number))};
 }
 
 void global_free(GlobalField field)
@@ -91,9 +92,10 @@ Image image_of(const Grid *grid, int axis, int64_t index)
     const int64_t size = grid->size[axis];
 
     if (index > 0 && index < size) {
-        return (Image){index, 1};
+        return (Image){.stored = index, .factor = 1};
     }
     const int64_t cells = (int64_t)floor((double)index / (double)size);
-    return (Image){index - cells * size,
-                   grid->periodic[axis] ? cexp(2 * M_PI * I * grid->k[axis] * (double)cells) : 0};
+    return (Image){
+        .stored = index - cells * size,
+        .factor = grid->periodic[axis] ? cexp(2 * M_PI * I * grid->k[axis] * (double)cells) : 0};
 }

@@ -19,7 +19,7 @@ static int links_along(const Grid *coarse, int axis, int fine_size, int width, L
         const int64_t below = (int64_t)fine * coarse->size[axis] / fine_size;
         const double offset = (double)((int64_t)fine * coarse->size[axis] % fine_size) / fine_size;
         for (int node = 1 - width; node <= width; node++) {
-            Link link = {fine, image_of(coarse, axis, below + node)};
+            Link link = {.fine = fine, .coarse = image_of(coarse, axis, below + node)};
             for (int other = 1 - width; other <= width; other++) {
                 link.coarse.factor *= other == node ? 1 : (offset - other) / (node - other);
             }

@@ -71,7 +71,8 @@ static int laplacian_terms(const Grid *grid, int radius, double scale, Term *ter
         for (int m = -radius; m <= radius; m += m == -1 ? 2 : 1) {
             const double weight =
                 scale * directions.along[d].weight * difference_weight(radius, abs(m));
-            terms[count++] = (Term){{m * step[0], m * step[1], m * step[2]}, weight};
+            terms[count++] =
+                (Term){.step = {m * step[0], m * step[1], m * step[2]}, .weight = weight};
             terms[0].weight -= weight;
         }
     }

@@ -48,8 +48,9 @@ static void check_recorded_step(Report *report, const Scf *scf)
     const GlobalField found = gather_field(engine, mesh, scf->recorded.after);
     report_fields(
         report,
-        (Check){"rmm_diis",
-                "the last step of the first band; to rounding, which its length amplifies"},
+        (Check){.name = "rmm_diis",
+                .reason =
+                    "the last step of the first band; to rounding, which its length amplifies"},
         found, expected, 1e-11);
     global_free(potential);
     global_free(expected);
@@ -74,8 +75,9 @@ static GlobalField check_density(Report *report, const Scf *scf)
     const GlobalField expected = gather_sum(states->engine, &scf->mesh, sum);
     const GlobalField found = gather_field(states->engine, &scf->mesh, scf->density);
     report_fields(report,
-                  (Check){"density", "against the final bands, at every point; to rounding"}, found,
-                  expected, 1e-11);
+                  (Check){.name = "density",
+                          .reason = "against the final bands, at every point; to rounding"},
+                  found, expected, 1e-11);
     global_free(expected);
     free(sum);
     return found;
@@ -102,10 +104,10 @@ static void check_potential(Report *report, const Scf *scf, GlobalField density,
         global_add(field, 1, external);
         global_free(external);
     }
-    report_fields(
-        report,
-        (Check){"potential", "the wells plus the restricted Hartree potential; to rounding"},
-        potential, field, 1e-12);
+    report_fields(report,
+                  (Check){.name = "potential",
+                          .reason = "the wells plus the restricted Hartree potential; to rounding"},
+                  potential, field, 1e-12);
     global_free(hartree);
     global_free(field);
 }

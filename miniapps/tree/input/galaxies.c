@@ -23,10 +23,10 @@ static Particle disc_particle(uint64_t seed, int64_t index)
                  angle = 2 * M_PI * place.value[1];
     const double speed =
         radius * sqrt(spin2(HALO_MASS, HALO_SCALE, radius) + spin2(DISC_MASS, DISC_SCALE, radius));
-    Particle particle = {
-        DISC_MASS,
-        {radius * cos(angle), radius * sin(angle), DISC_HEIGHT * atanh(2 * place.value[2] - 1)},
-        {-speed * sin(angle), speed * cos(angle), 0}};
+    Particle particle = {.mass = DISC_MASS,
+                         .position = {radius * cos(angle), radius * sin(angle),
+                                      DISC_HEIGHT * atanh(2 * place.value[2] - 1)},
+                         .velocity = {-speed * sin(angle), speed * cos(angle), 0}};
 
     for (int c = 0; c < 3; c++) {
         particle.velocity[c] += 0.25 * (stir.value[c] - 0.5);

@@ -50,7 +50,9 @@ DEVICE_INLINE int list_children(const BuildArgs *args, int64_t item, int child)
         if (end > start &&
             (octant == 7 || args->edges[8 * item + octant + 1] - start > MERGED_SIZE)) {
             if (child > 0) {
-                const Node node = {{start, end - start, 0, 0}, parent};
+                const Node node = {
+                    .links = {.first = start, .count = end - start, .child = 0, .children = 0},
+                    .parent = parent};
                 args->nodes[child + children] = node;
             }
             children++;
@@ -133,7 +135,13 @@ DEVICE_INLINE void moment_add(MassMoment *moment, const double position[3], floa
 
 DEVICE_INLINE Cell cell_at_centre_of_mass(const MassMoment *moment, Links links)
 {
-    Cell cell = {{0, 0, 0}, (float)moment->mass, 0, links, {0, 0, 0, 0, 0, 0}, 0, 0};
+    Cell cell = {.centre = {0, 0, 0},
+                 .mass = (float)moment->mass,
+                 .opening_radius2 = 0,
+                 .links = links,
+                 .quadrupole = {0, 0, 0, 0, 0, 0},
+                 .spread = 0,
+                 .radius = 0};
 
     UNROLL
     for (int c = 0; c < 3; c++) {
@@ -146,7 +154,8 @@ DEVICE_INLINE Cell cell_at_centre_of_mass(const MassMoment *moment, Links links)
 DEVICE_INLINE MassMoment moment_about(const BuildArgs *args, Links links)
 {
     const double *about = args->particles.bodies[links.first].position;
-    const MassMoment moment = {{about[0], about[1], about[2]}, {0, 0, 0}, 0};
+    const MassMoment moment = {
+        .about = {about[0], about[1], about[2]}, .moment = {0, 0, 0}, .mass = 0};
     return moment;
 }
 

@@ -26,8 +26,13 @@ typedef enum {
 DEVICE_INLINE Group group_at(const Walk *walk, int first, int count)
 {
     const double *middle = walk->sinks[first + count / 2].position;
-    const Group group = {first, count, {middle[0], middle[1], middle[2]}, {0, 0, 0}, {0, 0, 0},
-                         0,     0};
+    const Group group = {.first = first,
+                         .count = count,
+                         .origin = {middle[0], middle[1], middle[2]},
+                         .centre = {0, 0, 0},
+                         .half = {0, 0, 0},
+                         .size2 = 0,
+                         .blur2 = 0};
     return group;
 }
 
@@ -76,8 +81,9 @@ typedef struct {
 
 DEVICE_INLINE Parts parts_of(const Walk *walk, int64_t group)
 {
-    const Parts parts = {(int)group * GROUP_SIZE,
-                         (int)smaller((group + 1) * GROUP_SIZE, walk->count), GROUP_SIZE};
+    const Parts parts = {.first = (int)group * GROUP_SIZE,
+                         .end = (int)smaller((group + 1) * GROUP_SIZE, walk->count),
+                         .size = GROUP_SIZE};
     return parts;
 }
 

@@ -74,7 +74,7 @@ DEVICE_INLINE void meet_bodies(const Walk *walk, int index, const Body *bodies, 
 {
     const Frame *frame = &walk->frame;
     const double *at = walk->sinks[index].position;
-    ForceSum pull = {0, 0, 0, 0};
+    ForceSum pull = {.x = 0, .y = 0, .z = 0, .potential = 0};
 
     for (int k = links.first; k < links.first + links.count; k++) {
         const float mass = frame_mass(frame, &bodies[k]);
@@ -112,7 +112,7 @@ DEVICE_INLINE void walk_tree(const Walk *walk, int index, Tree tree, Sink *sink)
             continue;
         }
         if (is_far(sink, cell, x, y, z, frame->eps2) && !holds_sink && links.count > PAIRED_SIZE) {
-            ForceSum pull = {0, 0, 0, 0};
+            ForceSum pull = {.x = 0, .y = 0, .z = 0, .potential = 0};
             add_cell(&pull, x, y, z, frame->eps2, cell->mass, cell->quadrupole,
                      -frame->eps2 * cell->spread);
             sink_add(sink, pull);
@@ -130,7 +130,12 @@ DEVICE_INLINE void walk_tree(const Walk *walk, int index, Tree tree, Sink *sink)
 
 DEVICE_INLINE void walk_alone(const Walk *walk, int index)
 {
-    Sink sink = {{0, 0, 0}, {0, 0, 0}, 0, {0, 0, 0, 0}, {0, 0, 0}, {0, 0, 0}};
+    Sink sink = {.low = {0, 0, 0},
+                 .high = {0, 0, 0},
+                 .size2 = 0,
+                 .sum = {0, 0, 0, 0},
+                 .truncation = {.acceleration = 0, .potential = 0, .tidal = 0},
+                 .tally = {.pairs = 0, .cells = 0, .splits = 0}};
 
     sink_find_group(walk, index, &sink);
     if (!walk->own && walk->truncation != NULL) {
@@ -139,8 +144,9 @@ DEVICE_INLINE void walk_alone(const Walk *walk, int index)
     for (int k = 0; k < walk->tree_count; k++) {
         walk_tree(walk, index, walk->trees[k], &sink);
     }
-    const Force force = {{(float)sink.sum[0], (float)sink.sum[1], (float)sink.sum[2]},
-                         (float)sink.sum[3]};
+    const Force force = {
+        .acceleration = {(float)sink.sum[0], (float)sink.sum[1], (float)sink.sum[2]},
+        .potential = (float)sink.sum[3]};
     walk_store(walk, index, force, PAIR_FLOPS * sink.tally.pairs + CELL_FLOPS * sink.tally.cells);
     if (walk->truncation != NULL) {
         walk->truncation[index] = sink.truncation;

@@ -74,13 +74,14 @@ typedef struct {
 
 SHARED_INLINE Box box_around(const double point[3])
 {
-    const Box box = {{point[0], point[1], point[2]}, {point[0], point[1], point[2]}};
+    const Box box = {.low = {point[0], point[1], point[2]}, .high = {point[0], point[1], point[2]}};
     return box;
 }
 
 SHARED_INLINE Box empty_box(void)
 {
-    const Box box = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+    const Box box = {.low = {INFINITY, INFINITY, INFINITY},
+                     .high = {-INFINITY, -INFINITY, -INFINITY}};
     return box;
 }
 

@@ -63,13 +63,15 @@ static Status find_splitters(Gravity *gravity, int64_t *leaving)
 {
     const Team *team = gravity->comm->team;
     const size_t probes = (size_t)(team->size - 1) * CHOICES;
-    Search search = {
-        {gravity_sorted(gravity), gravity->motions.data, gravity->keys[1].data,
-         gravity_reserve(gravity, &gravity->probes, (int64_t)probes, sizeof(SplitterProbe))},
-        team->size - 1,
-        memory_small((size_t)team->size, sizeof(SplitterProbe)),
-        memory_small(probes, sizeof(SplitterProbe)),
-        memory_small(probes, sizeof(double))};
+    Search search = {.args = {.particles = gravity_sorted(gravity),
+                              .motions = gravity->motions.data,
+                              .costs = gravity->keys[1].data,
+                              .probes = gravity_reserve(gravity, &gravity->probes, (int64_t)probes,
+                                                        sizeof(SplitterProbe))},
+                     .splitters = team->size - 1,
+                     .chosen = memory_small((size_t)team->size, sizeof(SplitterProbe)),
+                     .probes = memory_small(probes, sizeof(SplitterProbe)),
+                     .costs = memory_small(probes, sizeof(double))};
     int64_t own_cost = 0;
     bool found = false;
 

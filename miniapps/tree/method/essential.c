@@ -73,12 +73,13 @@ static Status export_to(const Round *round, int rank, int64_t used)
     Gravity *gravity = round->gravity;
     Device *device = device_of(gravity);
     const int nodes = gravity->node_count;
-    ExportArgs args = {octree_of(gravity),
-                       (Box *)gravity->boundaries.data + round->first_boxes[rank],
-                       NULL,
-                       round->box_counts[rank],
-                       gravity_reserve(gravity, &gravity->opened, nodes, sizeof(bool)),
-                       gravity_reserve(gravity, &gravity->offsets, nodes + 1, sizeof(int64_t))};
+    ExportArgs args = {.tree = octree_of(gravity),
+                       .boundary = (Box *)gravity->boundaries.data + round->first_boxes[rank],
+                       .boundary_count = NULL,
+                       .box_count = round->box_counts[rank],
+                       .opened = gravity_reserve(gravity, &gravity->opened, nodes, sizeof(bool)),
+                       .offsets =
+                           gravity_reserve(gravity, &gravity->offsets, nodes + 1, sizeof(int64_t))};
     int64_t total = 0;
 
     FOR_EACH(device, mark_opened, nodes, &args);
@@ -87,7 +88,7 @@ static Status export_to(const Round *round, int rank, int64_t used)
     TRY(device_copy_now(device, &total, args.offsets + nodes, sizeof total));
 
     const Contents contents = round->contents[0][rank] =
-        (Contents){1 + (total >> 32), total & UINT32_MAX};
+        (Contents){.cells = 1 + (total >> 32), .bodies = total & UINT32_MAX};
     args.cells = (Cell *)extend_exports(gravity, used, bytes_of(contents));
     args.bodies = (Body *)(args.cells + contents.cells);
     FOR_EACH(device, export_cell, nodes, &args);
@@ -111,8 +112,8 @@ static Status expect_imports(const Round *round)
     for (int rank = 0; rank < ranks; next += round->bytes[1][rank++]) {
         if (round->bytes[1][rank] > 0) {
             const Cell *cells = (const Cell *)next;
-            trees[gravity->imported_trees++] =
-                (Tree){cells, (const Body *)(cells + round->contents[1][rank].cells)};
+            trees[gravity->imported_trees++] = (Tree){
+                .cells = cells, .bodies = (const Body *)(cells + round->contents[1][rank].cells)};
         }
     }
     device_write(device_of(gravity), (Tree *)gravity->trees.data + 1, trees,
@@ -148,10 +149,12 @@ Status essential_trees_exchange(Gravity *gravity, CommRequest **request)
     int *boxes = memory_small(2 * ranks, sizeof *boxes);
     Contents *contents = memory_small(2 * ranks, sizeof *contents);
     int64_t *bytes = memory_small(2 * ranks, sizeof *bytes);
-    const Status status = exchange_trees(
-        &(Round){
-            gravity, boxes, boxes + ranks, {contents, contents + ranks}, {bytes, bytes + ranks}},
-        request);
+    const Status status = exchange_trees(&(Round){.gravity = gravity,
+                                                  .box_counts = boxes,
+                                                  .first_boxes = boxes + ranks,
+                                                  .contents = {contents, contents + ranks},
+                                                  .bytes = {bytes, bytes + ranks}},
+                                         request);
 
     free(boxes);
     free(contents);

@@ -87,29 +87,29 @@ static Status choose_frame(Gravity *gravity)
                     extent);
     }
     const double per_length = extent_in_units / extent;
-    gravity->frame = (Frame){{-ends[0], -ends[1], -ends[2]},
-                             ldexp(1, 2 * KEY_LEVELS) / fmax(side, 1e-100),
-                             per_length,
-                             gravity->total_mass > 0 ? 1 / gravity->total_mass : 1,
-                             (float)fmax(pow(gravity->eps * per_length, 2), min_eps2),
-                             (float)gravity->theta};
+    gravity->frame = (Frame){.corner = {-ends[0], -ends[1], -ends[2]},
+                             .to_key = ldexp(1, 2 * KEY_LEVELS) / fmax(side, 1e-100),
+                             .per_length = per_length,
+                             .per_mass = gravity->total_mass > 0 ? 1 / gravity->total_mass : 1,
+                             .eps2 = (float)fmax(pow(gravity->eps * per_length, 2), min_eps2),
+                             .theta = (float)gravity->theta};
     return STATUS_OK;
 }
 
 static Walk walk_of(const Gravity *gravity, bool own)
 {
-    return (Walk){gravity->frame,
-                  gravity->bodies.data,
-                  gravity->count,
-                  own,
-                  (const Tree *)gravity->trees.data + !own,
-                  own ? 1 : gravity->imported_trees,
-                  gravity->depth,
-                  gravity->forces.data,
-                  gravity->comm->team->size > 1 ? gravity->motions.data : NULL,
-                  NULL,
-                  &gravity->counters->tally[!own],
-                  GROUP_SIZE};
+    return (Walk){.frame = gravity->frame,
+                  .sinks = gravity->bodies.data,
+                  .count = gravity->count,
+                  .own = own,
+                  .trees = (const Tree *)gravity->trees.data + !own,
+                  .tree_count = own ? 1 : gravity->imported_trees,
+                  .depth = gravity->depth,
+                  .forces = gravity->forces.data,
+                  .motions = gravity->comm->team->size > 1 ? gravity->motions.data : NULL,
+                  .truncation = NULL,
+                  .tally = &gravity->counters->tally[!own],
+                  .group_size = GROUP_SIZE};
 }
 
 static const char *const WALK_PHASES[] = {"walk", "walk of other ranks' trees"};
@@ -149,11 +149,14 @@ static Status count_interactions(Gravity *gravity)
     for (int other = 0; other < 2 && other < gravity->comm->team->size; other++) {
         const Interactions *walk = &gravity->counted->tally[other];
         const Interactions *sum = &gravity->tally;
-        gravity->tally = (Interactions){sum->pairs + walk->pairs, sum->cells + walk->cells,
-                                        sum->splits + walk->splits};
-        phase_add(gravity->phases, WALK_PHASES[other], 0, 0,
-                  (Work){PAIR_FLOPS * (double)walk->pairs + CELL_FLOPS * (double)walk->cells, 0,
-                         LIMIT_FP32});
+        gravity->tally = (Interactions){.pairs = sum->pairs + walk->pairs,
+                                        .cells = sum->cells + walk->cells,
+                                        .splits = sum->splits + walk->splits};
+        phase_add(
+            gravity->phases, WALK_PHASES[other], 0, 0,
+            (Work){.flops = PAIR_FLOPS * (double)walk->pairs + CELL_FLOPS * (double)walk->cells,
+                   .bytes = 0,
+                   .limit = LIMIT_FP32});
     }
     return STATUS_OK;
 }
@@ -164,7 +167,9 @@ static Status in_phase(Gravity *gravity, const char *name, Status (*stage)(Gravi
     phase_begin(gravity->phases, name);
     const Status status = stage(gravity);
     phase_end(gravity->phases,
-              bytes_each > 0 ? (Work){0, bytes_each * gravity->count, LIMIT_FP32} : NO_WORK);
+              bytes_each > 0
+                  ? (Work){.flops = 0, .bytes = bytes_each * gravity->count, .limit = LIMIT_FP32}
+                  : NO_WORK);
     return status;
 }
 
@@ -191,13 +196,13 @@ Status gravity_evaluate(Gravity *gravity)
 
 static LeapfrogArgs leapfrog_args(const Gravity *gravity, double kick, double drift)
 {
-    return (LeapfrogArgs){gravity->bodies.data,
-                          gravity->motions.data,
-                          gravity->forces.data,
-                          gravity->count,
-                          kick * acceleration_unit(&gravity->frame),
-                          drift,
-                          &gravity->counters->hash};
+    return (LeapfrogArgs){.bodies = gravity->bodies.data,
+                          .motions = gravity->motions.data,
+                          .forces = gravity->forces.data,
+                          .count = gravity->count,
+                          .kick = kick * acceleration_unit(&gravity->frame),
+                          .drift = drift,
+                          .hash = &gravity->counters->hash};
 }
 
 void gravity_kick_drift(Gravity *gravity, double kick, double drift)
@@ -207,7 +212,9 @@ void gravity_kick_drift(Gravity *gravity, double kick, double drift)
     phase_begin(gravity->phases, "leapfrog");
     FOR_EACH(device_of(gravity), kick_drift, gravity->count, &args);
     phase_end(gravity->phases,
-              (Work){0, (double)gravity->count * (4 * sizeof(Record) + sizeof(Force)), LIMIT_FP64});
+              (Work){.flops = 0,
+                     .bytes = (double)gravity->count * (4 * sizeof(Record) + sizeof(Force)),
+                     .limit = LIMIT_FP64});
 }
 
 Status gravity_walk_again(Gravity *gravity, Force **forces, Truncation **truncation)

@@ -82,8 +82,10 @@ static inline Device *device_of(const Gravity *gravity)
 
 static inline SortedParticles gravity_sorted(const Gravity *gravity)
 {
-    return (SortedParticles){gravity->frame, gravity->count, gravity->bodies.data,
-                             gravity->keys[0].data};
+    return (SortedParticles){.frame = gravity->frame,
+                             .count = gravity->count,
+                             .bodies = gravity->bodies.data,
+                             .keys = gravity->keys[0].data};
 }
 
 static inline void swap_buffers(Buffer *a, Buffer *b)

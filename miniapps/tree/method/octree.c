@@ -11,8 +11,11 @@
 
 static KeyArgs key_args(const Gravity *gravity, KeyHalf half, bool fresh)
 {
-    return (KeyArgs){gravity_sorted(gravity), half, gravity->order[0].data, fresh,
-                     &gravity->counters->crowded};
+    return (KeyArgs){.particles = gravity_sorted(gravity),
+                     .half = half,
+                     .order = gravity->order[0].data,
+                     .fresh = fresh,
+                     .crowded = &gravity->counters->crowded};
 }
 
 static void sort_by(Gravity *gravity, KeyHalf half, bool fresh)
@@ -32,8 +35,9 @@ static void sort_by(Gravity *gravity, KeyHalf half, bool fresh)
 static void put_in_order(Gravity *gravity, Buffer *records)
 {
     const PermuteArgs args = {
-        gravity->order[0].data, records->data,
-        gravity_reserve(gravity, &gravity->spare, gravity->count, sizeof(Record))};
+        .order = gravity->order[0].data,
+        .from = records->data,
+        .to = gravity_reserve(gravity, &gravity->spare, gravity->count, sizeof(Record))};
 
     FOR_EACH(device_of(gravity), permute, gravity->count, &args);
     swap_buffers(records, &gravity->spare);
@@ -62,14 +66,15 @@ Status octree_sort(Gravity *gravity)
 
 BuildArgs octree_of(const Gravity *gravity)
 {
-    return (BuildArgs){gravity_sorted(gravity),
-                       gravity->nodes.data,
-                       (int)smaller((int64_t)(gravity->nodes.bytes / sizeof(Node)), INT32_MAX - 8),
-                       &gravity->counters->nodes,
-                       0,
-                       gravity->edges.data,
-                       gravity->cells.data,
-                       gravity->boxes.data};
+    return (BuildArgs){
+        .particles = gravity_sorted(gravity),
+        .nodes = gravity->nodes.data,
+        .room = (int)smaller((int64_t)(gravity->nodes.bytes / sizeof(Node)), INT32_MAX - 8),
+        .node_count = &gravity->counters->nodes,
+        .first = 0,
+        .edges = gravity->edges.data,
+        .cells = gravity->cells.data,
+        .boxes = gravity->boxes.data};
 }
 
 /* Builds the nodes level by level. If they do not fit, it stops with `node_count` above the
@@ -80,7 +85,9 @@ static Status divide(Gravity *gravity, int starts[MAX_DEPTH + 2])
     BuildArgs args = octree_of(gravity);
 
     gravity->node_count = gravity->count > 0;
-    device_write(device, args.nodes, &(Node){{0, gravity->count}, -1}, sizeof(Node));
+    device_write(device, args.nodes,
+                 &(Node){.links = {.first = 0, .count = gravity->count}, .parent = -1},
+                 sizeof(Node));
     device_write(device, args.node_count, &gravity->node_count, sizeof(int));
     starts[0] = 0;
     for (gravity->depth = 0;

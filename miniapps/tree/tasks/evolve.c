@@ -215,7 +215,7 @@ static void check_time_step(Job *job, const Truncation *truncation)
 
     for (int k = 0; k < 2; k++) {
         if (check_compare(&check, fastest[k].value * span_of(job) / (double)problem->steps, 0,
-                          (Tolerance){WIDEST_ANGLE})) {
+                          (Tolerance){.absolute = WIDEST_ANGLE})) {
             check_locate(&check, "the orbit of particle %lld", (long long)fastest[k].place);
         }
     }

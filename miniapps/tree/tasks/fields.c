@@ -42,7 +42,7 @@ static void return_to_owners(const Team *team, const Problem *problem, FinalPart
         const int64_t place = (int64_t)end->motions[i].place;
         FinalParticle *particle =
             &leaving[--out_first[owner_of(place, problem->share.total, team->size)]];
-        *particle = (FinalParticle){place, .force = end->forces[i]};
+        *particle = (FinalParticle){.place = place, .force = end->forces[i]};
         memcpy(particle->position, end->bodies[i].position, sizeof particle->position);
         memcpy(particle->velocity, end->motions[i].velocity, sizeof particle->velocity);
     }

@@ -85,8 +85,11 @@ static Status arrange_start(Job *job, long double *mass)
         perturb(job->common->perturb, problem->start.motions[i].velocity, 3);
         *mass += particle->mass;
     }
-    problem->gravity =
-        (Gravity){job->comm, job->variant->kernels, job->phases, settings->theta, settings->eps};
+    problem->gravity = (Gravity){.comm = job->comm,
+                                 .kernels = job->variant->kernels,
+                                 .phases = job->phases,
+                                 .theta = settings->theta,
+                                 .eps = settings->eps};
     return gravity_create(&problem->gravity);
 }
 

@@ -30,13 +30,14 @@ void check_conservation(Report *report, const HostParticles *first, const HostPa
                         Totals start, Totals end, double energy_tolerance)
 {
     const EnergyDrift drift = energies_report(report, start.energies, end.energies);
-    const Tolerance tolerance = {energy_tolerance};
+    const Tolerance tolerance = {.absolute = energy_tolerance};
     Check momentum = {
-        "momentum",
-        "its drift over sqrt(2 M E), for the energy's scale E; against energy-tolerance"};
+        .name = "momentum",
+        .reason = "its drift over sqrt(2 M E), for the energy's scale E; against energy-tolerance"};
 
     report_compare(report, "census", "a sum of hashes: every particle is there once, with its mass",
-                   census_of(report->team, last), census_of(report->team, first), (Tolerance){0.5});
+                   census_of(report->team, last), census_of(report->team, first),
+                   (Tolerance){.absolute = 0.5});
     report_compare(report, "energy",
                    "its drift in the frame of the centre of mass, against energy-tolerance; a "
                    "larger eps or a smaller dt keeps it better",

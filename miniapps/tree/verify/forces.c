@@ -44,11 +44,11 @@ static void compare(Check *check, int64_t place, const double found[4], const do
                     const double bound[2])
 {
     if (check_compare(check, distance(found, expected) / (bound[0] + DBL_MIN), 0,
-                      (Tolerance){1.5})) {
+                      (Tolerance){.absolute = 1.5})) {
         check_locate(check, "the acceleration of particle %lld", (long long)place);
     }
     if (check_compare(check, (found[3] - expected[3]) / (bound[1] + DBL_MIN), 0,
-                      (Tolerance){1.5})) {
+                      (Tolerance){.absolute = 1.5})) {
         check_locate(check, "the potential of particle %lld", (long long)place);
     }
 }
@@ -60,18 +60,19 @@ static void check_all(Report *report, const ForceClaim *claim, Sample *samples, 
     const Frame *frame = &claim->gravity->frame;
     const int64_t stride = claim->end->total / count;
     Check check = {
-        "all_forces",
-        "every particle's against a walk of its own, over the most that truncation can cost"};
+        .name = "all_forces",
+        .reason =
+            "every particle's against a walk of its own, over the most that truncation can cost"};
 
     for (int i = 0; i < end->count; i++) {
         const int64_t place = (int64_t)end->motions[i].place;
         const double *at = end->bodies[i].position;
-        Sample mine = {{at[0], at[1], at[2]},
-                       {0},
-                       {claim->truncation[i].acceleration * acceleration_unit(frame),
-                        claim->truncation[i].potential * potential_unit(frame)},
-                       {report->team->rank, i},
-                       (double)place};
+        Sample mine = {.position = {at[0], at[1], at[2]},
+                       .found = {0},
+                       .bound = {claim->truncation[i].acceleration * acceleration_unit(frame),
+                                 claim->truncation[i].potential * potential_unit(frame)},
+                       .rank_and_index = {report->team->rank, i},
+                       .place = (double)place};
         double expected[4];
         in_full_units(frame, end->forces[i], mine.found);
         in_full_units(frame, claim->again[i], expected);
@@ -107,8 +108,8 @@ static void add_sources(Block block, int count, int64_t self, const double at[3]
         sizes += size;
     }
     *exact = (Exact){
-        {exact->sum[0] + x, exact->sum[1] + y, exact->sum[2] + z, exact->sum[3] + potential},
-        exact->sizes + sizes};
+        .sum = {exact->sum[0] + x, exact->sum[1] + y, exact->sum[2] + z, exact->sum[3] + potential},
+        .sizes = exact->sizes + sizes};
 }
 
 /* A block of sources stays in the cache for all of a thread's samples. */
@@ -151,7 +152,7 @@ static void report_quantile(Report *report, const char *name, double error, doub
     if (!isnan(bound)) {
         report_compare(report, name,
                        "the sample's relative error, against the bound that is part of the problem",
-                       error, 0, (Tolerance){bound});
+                       error, 0, (Tolerance){.absolute = bound});
     }
 }
 
@@ -159,8 +160,9 @@ static void check_samples(Report *report, const ForceClaim *claim, const Sample 
 {
     Exact *exact = memory_small((size_t)count, sizeof *exact);
     double relative[MAX_SAMPLES], scaled[MAX_SAMPLES];
-    Check check = {"direct_sum",
-                   "a sample against a direct sum in FP64, over the most that truncation can cost"};
+    Check check = {
+        .name = "direct_sum",
+        .reason = "a sample against a direct sum in FP64, over the most that truncation can cost"};
 
     sum_directly(report, claim, samples, count, exact);
     for (int k = 0; k < count; k++) {
@@ -177,7 +179,8 @@ static void check_samples(Report *report, const ForceClaim *claim, const Sample 
     report_compare(report, "typical_error",
                    "the sample's median error over the sum of its terms' sizes; quadrupoles keep "
                    "it under theta^3 / 100, and rounding",
-                   scaled[count / 2], 0, (Tolerance){pow(claim->gravity->theta, 3) / 100 + 1e-5});
+                   scaled[count / 2], 0,
+                   (Tolerance){.absolute = pow(claim->gravity->theta, 3) / 100 + 1e-5});
     report_quantile(report, "force_error_median", relative[count / 2], claim->median_error);
     report_quantile(report, "force_error_p99", relative[count * 99 / 100], claim->p99_error);
 }

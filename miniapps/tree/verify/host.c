@@ -14,9 +14,12 @@ void host_free(HostParticles *host)
 Status host_resize(HostParticles *host, int count, bool with_forces)
 {
     host_free(host);
-    *host = (HostParticles){count, host->total, memory_large((size_t)count + 1, sizeof(Body)),
-                            memory_large((size_t)count + 1, sizeof(Motion)),
-                            memory_large(with_forces ? (size_t)count + 1 : 1, sizeof(Force))};
+    *host =
+        (HostParticles){.count = count,
+                        .total = host->total,
+                        .bodies = memory_large((size_t)count + 1, sizeof(Body)),
+                        .motions = memory_large((size_t)count + 1, sizeof(Motion)),
+                        .forces = memory_large(with_forces ? (size_t)count + 1 : 1, sizeof(Force))};
     return host->bodies != NULL && host->motions != NULL && host->forces != NULL
                ? STATUS_OK
                : STATUS_CANNOT_RUN;

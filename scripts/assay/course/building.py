@@ -13,7 +13,7 @@ from assay.course.catalogue import Exercise
 from assay.course.confined import Caps, Ending, run_confined
 from assay.status import AssayError, Status
 
-LIBRARIES = suite.BIN.parent / "lib"
+LIBRARIES = suite.BIN.parent / "lib" / "assay"
 TOOLCHAIN = suite.SHARE / "toolchain.json"
 SECONDS_TO_BUILD = 300
 
@@ -55,29 +55,33 @@ def build(
 ) -> Ending:
     """`program` is in the bin/ of a scratch folder, which also gets the cases."""
     root, scratch = suite.source_root(), program.parent.parent
-    libraries = list((LIBRARIES / "assay").glob(f"libassay_{exercise.app}_lab.*"))
+    libraries = list(LIBRARIES.glob(f"libassay_{exercise.app}_lab.*"))
     if not libraries:
         raise AssayError(f"assay-{exercise.app} has not been built", Status.CANNOT_RUN)
     program.parent.mkdir()
     (scratch / "share").symlink_to(suite.SHARE.parent)
 
     # Under the real file's name, so that it is found in place of that; and messages name theirs.
-    stand_in = scratch / "source" / Path(exercise.file).name
-    stand_in.parent.mkdir()
+    stand_in = scratch.joinpath("source", *Path(exercise.file).parts[1:])
+    stand_in.parent.mkdir(parents=True)
     text = source.read_text(encoding="utf-8-sig", errors="replace")
     stand_in.write_text(f"#line 1 {json.dumps(str(source.resolve()))}\n{text}\n", encoding="utf-8")
-    folders = [stand_in.parent, root / "miniapps" / exercise.app, root / "common", suite.SHARE]
-    # A folder of common/ could hide a system header, such as limits.h.
-    folders += [root / Path(exercise.file).parent] * exercise.file.startswith("miniapps/")
-    linking = ["-rpath", str(LIBRARIES), "-rpath", str(LIBRARIES / "assay")]
+    folders = [scratch / "source", root / "miniapps", root / "common", suite.SHARE]
+    linking = ["-rpath", str(LIBRARIES)]
     # Conda's linker cannot find all that our libraries load.
     linking += ["--allow-shlib-undefined"] * (sys.platform == "linux")
     command = [
         *compiler(exercise, architecture),
         *(f"-I{folder}" for folder in folders),
         str(stand_in if exercise.unit == exercise.file else root / exercise.unit),
-        *(f"-L{folder}" for folder in (LIBRARIES / "assay", LIBRARIES)),
-        *[f"-lassay_{exercise.app}_lab", "-lassay", "-lm", "-o", str(program)],
+        *[
+            f"-L{LIBRARIES}",
+            f"-lassay_{exercise.app}_lab",
+            "-lassay_internal",
+            "-lm",
+            "-o",
+            str(program),
+        ],
         *(word for flag in linking for word in ("-Xlinker", flag)),
     ]
     ending = run_confined(command, scratch, Caps(SECONDS_TO_BUILD, caps.memory_bytes), {})

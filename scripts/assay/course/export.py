@@ -36,7 +36,7 @@ def export_course(folder: Path) -> None:
         raise AssayError(f"{folder} is not empty")
     root, share = suite.source_root(), folder / "share" / "assay"
     exercises = all_exercises()
-    copy_files(suite.BIN.parent, folder, ["bin/assay*", "lib/libassay.*[!a]", "lib/assay/*"])
+    copy_files(suite.BIN.parent, folder, ["bin/assay*", "lib/assay/*"])
     copy_files(suite.SHARE, share, ["toolchain.json", "build_info.h"])
     copy_files(
         root,

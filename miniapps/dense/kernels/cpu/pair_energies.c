@@ -23,8 +23,9 @@ SHARED_INLINE void sum_by_bands(const PairBlock *block, int width)
             exchange += band.exchange;
             projection += band.projection;
         }
-        *pair.sums = (PairSums){pair.sums->direct + direct, pair.sums->exchange + exchange,
-                                pair.sums->projection + projection};
+        *pair.sums = (PairSums){.direct = pair.sums->direct + direct,
+                                .exchange = pair.sums->exchange + exchange,
+                                .projection = pair.sums->projection + projection};
     }
 }
 

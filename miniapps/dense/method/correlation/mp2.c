@@ -31,9 +31,9 @@ MemoryNeeds mp2_plan(Correlation *correlation, int64_t ranks)
     const int64_t side = (int64_t)group * tensor->virtuals;
 
     return (MemoryNeeds){
-        side * side,
-        (ranks > 1 ? 2.0 * group * (double)slab_elements(tensor) * sizeof(double) : 0) +
-            max_own * tensor->occupied * sizeof(PairSums)};
+        .scratch = side * side,
+        .bytes = (ranks > 1 ? 2.0 * group * (double)slab_elements(tensor) * sizeof(double) : 0) +
+                 max_own * tensor->occupied * sizeof(PairSums)};
 }
 
 static size_t sums_bytes(const Correlation *correlation)
@@ -91,24 +91,27 @@ static void do_block(const Correlation *correlation, Range is, Range js, double 
     const Matrix left = matrix_at(own_slab(correlation, is.first), tensor->auxiliary,
                                   is.count * tensor->virtuals, 1);
     const Matrix right = matrix_at(slabs, tensor->auxiliary, js.count * tensor->virtuals, 1);
-    const PairBlock block = {matrix_at(correlation->scratch, left.columns, right.columns, 1),
-                             tensor->virtuals,
-                             {(int)is.count, (int)js.count},
-                             {mp2->occupied_energies + is.first, mp2->occupied_energies + js.first},
-                             mp2->virtual_energies,
-                             mp2->weights,
-                             mp2->sums + (is.first - correlation->own.first) * tensor->occupied +
-                                 js.first,
-                             tensor->occupied};
+    const PairBlock block = {
+        .integrals = matrix_at(correlation->scratch, left.columns, right.columns, 1),
+        .virtuals = tensor->virtuals,
+        .count = {(int)is.count, (int)js.count},
+        .occupied = {mp2->occupied_energies + is.first, mp2->occupied_energies + js.first},
+        .virtual_energies = mp2->virtual_energies,
+        .weights = mp2->weights,
+        .sums = mp2->sums + (is.first - correlation->own.first) * tensor->occupied + js.first,
+        .sums_stride = tensor->occupied};
 
     phase_begin(correlation->phases, "pair integrals");
     dense_gemm(device, 1, TRANSPOSE_A, left, right, 0, block.integrals);
-    phase_end(
-        correlation->phases,
-        (Work){2.0 * (double)(left.columns * right.columns) * tensor->auxiliary, 0, LIMIT_DGEMM});
+    phase_end(correlation->phases,
+              (Work){.flops = 2.0 * (double)(left.columns * right.columns) * tensor->auxiliary,
+                     .bytes = 0,
+                     .limit = LIMIT_DGEMM});
     phase_begin(correlation->phases, "pair energies");
     correlation->kernels->sum_pairs(device, &block);
-    phase_end(correlation->phases, (Work){0, (double)matrix_bytes(block.integrals), LIMIT_FP64});
+    phase_end(
+        correlation->phases,
+        (Work){.flops = 0, .bytes = (double)matrix_bytes(block.integrals), .limit = LIMIT_FP64});
 }
 
 static Range group_in(const Mp2 *mp2, Range orbitals, int64_t index)
@@ -142,8 +145,10 @@ static RingStep ring_step_at(const Correlation *correlation, int rank, int step)
     } else if (2 * shift == ranks) {
         remote = (Range){remote.first + remote.count / 2, remote.count - remote.count / 2};
     }
-    return (RingStep){shift, own,
-                      group_in(&correlation->mp2, remote, step % steps_a_shift(correlation))};
+    return (RingStep){.shift = shift,
+                      .own = own,
+                      .remote =
+                          group_in(&correlation->mp2, remote, step % steps_a_shift(correlation))};
 }
 
 static void multiply_ring_step(const Correlation *correlation, int step)

@@ -24,9 +24,9 @@ MemoryNeeds rpa_plan(Correlation *correlation, int64_t ranks)
     const int64_t columns = correlation->b.columns;
 
     correlation->rpa.depth = larger(round_up(divide_up(columns, PANELS), GRAIN), 1);
-    return (MemoryNeeds){correlation->rpa.depth * correlation->tensor.auxiliary,
-                         (matrix_count(ranks) * auxiliary * auxiliary + (double)columns) *
-                             sizeof(double)};
+    return (MemoryNeeds){.scratch = correlation->rpa.depth * correlation->tensor.auxiliary,
+                         .bytes = (matrix_count(ranks) * auxiliary * auxiliary + (double)columns) *
+                                  sizeof(double)};
 }
 
 void rpa_create(Correlation *correlation)
@@ -94,7 +94,8 @@ static void form_response(Correlation *correlation, int point)
                               .s = s,
                               .gaps = rpa->gaps + first,
                               .frequency = rpa->point[point].frequency});
-        phase_end(correlation->phases, (Work){0, 2.0 * (double)matrix_bytes(s), LIMIT_FP64});
+        phase_end(correlation->phases,
+                  (Work){.flops = 0, .bytes = 2.0 * (double)matrix_bytes(s), .limit = LIMIT_FP64});
         phase_begin(correlation->phases, "S S^T");
         if (correlation->tuned) {
             dense_syrk(device, 1, NO_TRANSPOSE, s, 1, TRIANGLE_UPPER, q);
@@ -102,14 +103,18 @@ static void form_response(Correlation *correlation, int point)
             dense_gemm(device, 1, TRANSPOSE_B, s, s, 1, q);
         }
         phase_end(correlation->phases,
-                  (Work){syrk_flops((double)b.rows, (double)columns.count), 0, LIMIT_DGEMM});
+                  (Work){.flops = syrk_flops((double)b.rows, (double)columns.count),
+                         .bytes = 0,
+                         .limit = LIMIT_DGEMM});
     }
 }
 
 static Status fetch_diagonal(Device *device, Matrix q, double *diagonal)
 {
-    dense_copy(device, matrix_at(diagonal, 1, q.columns, 1),
-               (Matrix){q.data, 1, q.columns, q.stride + 1, 1});
+    dense_copy(
+        device, matrix_at(diagonal, 1, q.columns, 1),
+        (Matrix){
+            .data = q.data, .rows = 1, .columns = q.columns, .stride = q.stride + 1, .words = 1});
     return device_wait_for_stream(device, STREAM_COMPUTE);
 }
 
@@ -160,7 +165,8 @@ Status rpa_run(Correlation *correlation)
         if (next >= lag) {
             phase_begin(correlation->phases, "Cholesky");
             status = factorise(correlation, next - lag);
-            phase_end(correlation->phases, (Work){order * order * order / 3, 0, LIMIT_DGEMM});
+            phase_end(correlation->phases,
+                      (Work){.flops = order * order * order / 3, .bytes = 0, .limit = LIMIT_DGEMM});
         }
     }
     return status;

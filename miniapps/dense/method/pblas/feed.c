@@ -23,13 +23,13 @@ static View view_of(Pipeline *pipeline, const Tile *tile, int side)
     const Distributed *matrix = &product->factor[side];
     const int outer = outer_axis(product, side);
 
-    return (View){
-        &pipeline->feed[side],
-        &product->grid,
-        matrix,
-        side,
-        outer,
-        cyclic_local(&matrix->axis[outer], product->grid.place[outer], tile->global[side])};
+    return (View){.feed = &pipeline->feed[side],
+                  .grid = &product->grid,
+                  .matrix = matrix,
+                  .side = side,
+                  .outer = outer,
+                  .owned = cyclic_local(&matrix->axis[outer], product->grid.place[outer],
+                                        tile->global[side])};
 }
 
 static Range terms_of(const View *view, int process, Range terms)
@@ -103,7 +103,8 @@ static Range group_of(const Groups *groups, int owner)
 
 void feed_begin_tile(Pipeline *pipeline, const Tile *tile, int side)
 {
-    static const Cyclic undivided = {1, 1, 0, 1, 0};
+    static const Cyclic undivided = {
+        .first_block = 1, .block = 1, .source = 0, .processes = 1, .offset = 0};
     const View view = view_of(pipeline, tile, side);
     const Cyclic *own = &view.matrix->axis[view.outer], *of_c = &tile->product->c.axis[side];
     Feed *feed = view.feed;
@@ -142,7 +143,7 @@ static Peer peer_at(const Processes *grid, int turn)
 {
     const int rank = (grid->place[0] * grid->parts[1] + grid->place[1] + 1 + turn) %
                      (grid->parts[0] * grid->parts[1]);
-    return (Peer){rank, {rank / grid->parts[1], rank % grid->parts[1]}};
+    return (Peer){.rank = rank, .place = {rank / grid->parts[1], rank % grid->parts[1]}};
 }
 
 static void pick(Device *device, const View *view, bool packing, Matrix packed, Matrix spread,
@@ -175,7 +176,8 @@ static int64_t list_arrivals(const View *view, Panel panel)
         const Peer peer = peer_at(view->grid, turn);
         const int64_t count = group_of(&view->feed->receiving, peer.place[view->outer]).count *
                               terms_of(view, peer.place[!view->outer], panel.terms).count;
-        view->feed->messages[1][turn] = (Message){as_bytes(first, count), peer.rank, view->side};
+        view->feed->messages[1][turn] =
+            (Message){.bytes = as_bytes(first, count), .rank = peer.rank, .tag = view->side};
         first += count;
     }
     return first;
@@ -199,8 +201,9 @@ void feed_post(Pipeline *pipeline, const Tile *tile, int side, Panel panel)
         const Matrix piece =
             oriented(&view, sent + rows.first * terms.count, rows.count, terms.count);
         pick(storage, &view, true, piece, view.matrix->local,
-             (IndexMap){(int *)feed->sending.list.data + rows.first, view.owned.first},
-             (IndexMap){NULL, terms.first});
+             (IndexMap){.list = (int *)feed->sending.list.data + rows.first,
+                        .shift = view.owned.first},
+             (IndexMap){.list = NULL, .shift = terms.first});
         if (line == view.grid->place[side]) {
             device_copy(storage, STREAM_COMPUTE, received + foreign, piece.data,
                         matrix_bytes(piece));
@@ -209,8 +212,10 @@ void feed_post(Pipeline *pipeline, const Tile *tile, int side, Panel panel)
     for (int turn = 0; turn < feed->peers; turn++) {
         const Peer peer = peer_at(view.grid, turn);
         const Range rows = group_of(&feed->sending, peer.place[side]);
-        feed->messages[0][turn] = (Message){
-            as_bytes(rows.first * terms.count, rows.count * terms.count), peer.rank, side};
+        feed->messages[0][turn] =
+            (Message){.bytes = as_bytes(rows.first * terms.count, rows.count * terms.count),
+                      .rank = peer.rank,
+                      .tag = side};
     }
     feed->request = comm_isendrecv(
         pipeline->comm, (Messages){.data = sent, .list = feed->messages[0], .count = feed->peers},
@@ -268,9 +273,9 @@ Matrix feed_take(Pipeline *pipeline, const Tile *tile, int side, Panel panel)
         const Matrix piece =
             oriented(&view, pieces, rows.count, terms_of(&view, owner, panel.terms).count);
         pick(pipeline->worker, &view, false, piece, whole,
-             (IndexMap){(int *)feed->receiving.list.data + rows.first},
-             (IndexMap){(int *)feed->terms.list.data + feed->terms.start[owner] + earlier,
-                        -panel.terms.first});
+             (IndexMap){.list = (int *)feed->receiving.list.data + rows.first},
+             (IndexMap){.list = (int *)feed->terms.list.data + feed->terms.start[owner] + earlier,
+                        .shift = -panel.terms.first});
         pieces += piece.rows * piece.columns;
     }
     return whole;

@@ -66,12 +66,12 @@ static Patch strip_of(const Tile *tile, int strip)
 {
     const Product *product = tile->product;
     const int64_t first = strip * strip_width(tile);
-    Patch patch = {
-        tile->shape,
-        {product->c.axis[0], product->c.axis[1]},
-        {product->grid.place[0], product->grid.place[1]},
-        {tile->local[0],
-         {tile->local[1].first + first, smaller(strip_width(tile), tile->local[1].count - first)}}};
+    Patch patch = {.shape = tile->shape,
+                   .axis = {product->c.axis[0], product->c.axis[1]},
+                   .place = {product->grid.place[0], product->grid.place[1]},
+                   .local = {tile->local[0],
+                             {tile->local[1].first + first,
+                              smaller(strip_width(tile), tile->local[1].count - first)}}};
     const Range rows =
         patch_rows(&patch, tile->shape == SHAPE_UPPER ? patch.local[1].count - 1 : 0);
 
@@ -131,8 +131,10 @@ static void multiply(Pipeline *pipeline, const Tile *tile, Panel panel)
         device_event_record(worker, pipeline->summed[strip], STREAM_COMPUTE);
     }
     const double elements = (double)tile->local[0].count * (double)tile->local[1].count;
-    end(pipeline, (Work){(tile->shape == SHAPE_FULL ? 2 : 1) * elements * (double)panel.terms.count,
-                         0, LIMIT_DGEMM});
+    end(pipeline,
+        (Work){.flops = (tile->shape == SHAPE_FULL ? 2 : 1) * elements * (double)panel.terms.count,
+               .bytes = 0,
+               .limit = LIMIT_DGEMM});
     device_event_record(worker, pipeline->used[panel.slot], STREAM_COMPUTE);
 }
 
@@ -149,7 +151,7 @@ static Panel panel_from(const Pipeline *pipeline, const Tile *tile, int64_t firs
         const int64_t step =
             rises ? smaller(depth, larger(stop / 3 / GRAIN * GRAIN, FIRST_DEPTH)) : depth;
         if (stop - step <= first) {
-            return (Panel){{first, stop - first}, slot};
+            return (Panel){.terms = {first, stop - first}, .slot = slot};
         }
         stop -= step;
     }
@@ -232,7 +234,7 @@ static Status store(Pipeline *pipeline, const Tile *tile)
 
 static Status run_tile(Pipeline *pipeline, const Tile *tile)
 {
-    Panel ready = {{0, 0}, 1};
+    Panel ready = {.terms = {0, 0}, .slot = 1};
 
     for (int side = 0; side < sides_of(tile); side++) {
         feed_begin_tile(pipeline, tile, side);
@@ -280,7 +282,9 @@ static Status for_each_tile(Pipeline *pipeline, const Product *product,
     for (corner[1] = 0; corner[1] < product->size[1]; corner[1] += tiling.extent[1]) {
         for (corner[0] = 0; corner[0] < product->size[0]; corner[0] += tiling.extent[0]) {
             const bool on_diagonal = corner[0] == corner[1];
-            Tile tile = {product, .shape = on_diagonal ? product->shape : SHAPE_FULL, tiling.depth};
+            Tile tile = {.product = product,
+                         .shape = on_diagonal ? product->shape : SHAPE_FULL,
+                         .depth = tiling.depth};
             for (int c = 0; c < 2; c++) {
                 tile.global[c] =
                     (Range){corner[c], smaller(tiling.extent[c], product->size[c] - corner[c])};

@@ -20,7 +20,11 @@ static bool describe(Distributed *matrix, const Processes *grid, Argument given,
         return false;
     }
     for (int c = 0; c < 2; c++) {
-        const Cyclic axis = {extent[2 + c], block[c], block[2 + c], grid->parts[c], offset[c]};
+        const Cyclic axis = {.first_block = extent[2 + c],
+                             .block = block[c],
+                             .source = block[2 + c],
+                             .processes = grid->parts[c],
+                             .offset = offset[c]};
         if (size[c] < 0 || offset[c] < 0 || offset[c] + size[c] > extent[c] ||
             axis.first_block < 1 || axis.block < 1 || axis.source < 0 ||
             axis.source >= axis.processes) {
@@ -29,7 +33,11 @@ static bool describe(Distributed *matrix, const Processes *grid, Argument given,
         matrix->axis[c] = axis;
         local[c] = cyclic_before(&axis, grid->place[c], extent[c] - offset[c]);
     }
-    matrix->local = (Matrix){(double *)given.data, local[0], local[1], block[4], 1};
+    matrix->local = (Matrix){.data = (double *)given.data,
+                             .rows = local[0],
+                             .columns = local[1],
+                             .stride = block[4],
+                             .words = 1};
     return true;
 }
 

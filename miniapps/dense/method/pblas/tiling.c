@@ -20,7 +20,7 @@ Tiling pipeline_tiling(const Product *product, bool resident, double budget, int
     const bool alone = product->grid.parts[0] * product->grid.parts[1] == 1;
     const bool has_sum = !resident || product->shape != SHAPE_FULL;
     const int panel_copies = alone ? 2 : 3 + resident;
-    Tiling tiling = {{product->size[0], product->size[1]}, product->size[2]};
+    Tiling tiling = {.extent = {product->size[0], product->size[1]}, .depth = product->size[2]};
 
     if (alone && resident) {
         tiling.depth = smaller(tiling.depth, DEEPEST_CALL);

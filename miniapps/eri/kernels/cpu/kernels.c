@@ -27,7 +27,7 @@ static void add_class_plain(Device *device, const ClassBuild *build)
             primitives += larger(taken, 0);
         }
     }
-    *build->tally = (Tally){quartets, primitives};
+    *build->tally = (Tally){.quartets = quartets, .primitives = primitives};
 }
 
 /* A thread's own sums, so that a bra's quartets need almost no atomic addition: its block of J, its
@@ -133,10 +133,11 @@ static void add_class(Device *device, const ClassBuild *build)
     (void)device;
 #pragma omp parallel reduction(+ : quartets, primitives)
     {
-        Sums sums = {build, {COMPONENTS(l.a), COMPONENTS(l.b), COMPONENTS(l.c), COMPONENTS(l.d)}};
+        Sums sums = {.build = build,
+                     .n = {COMPONENTS(l.a), COMPONENTS(l.b), COMPONENTS(l.c), COMPONENTS(l.d)}};
         const size_t block = (size_t)sums.n[2] * (size_t)sums.n[3];
         Quartets *workspace = quartets_create(l, &build->roots);
-        Tally tally = {0, 0};
+        Tally tally = {.quartets = 0, .primitives = 0};
 
         sums.rows = memory_small(
             (size_t)(sums.n[0] + sums.n[1]) * (size_t)build->matrices.functions, sizeof(double));
@@ -158,7 +159,7 @@ static void add_class(Device *device, const ClassBuild *build)
         free(sums.rows);
         free(sums.ket_coulomb);
     }
-    *build->tally = (Tally){quartets, primitives};
+    *build->tally = (Tally){.quartets = quartets, .primitives = primitives};
 }
 
 const Kernels kernels_cpu_plain = {.add_class = add_class_plain};

@@ -72,7 +72,7 @@ template <class Shape> struct Groups {
 
     __device__ void multiply_out()
     {
-        const Momenta as_ket = {0, 0, Shape::la, Shape::lb};
+        const Momenta as_ket = {.c = Shape::la, .d = Shape::lb};
         const double *tables[3];
 
 #pragma unroll

@@ -76,7 +76,7 @@ struct Task {
         const int length = column < pieces ? stretch / pieces : stretch;
         const int first = column < pieces ? column * length : (column - pieces + 1) * stretch;
         const int end = min(first + length, same_lists(&build) ? bra + 1 : build.ket.count);
-        return bra < build.bra.count ? Task{bra, first, end} : Task{0, 0, 0};
+        return bra < build.bra.count ? Task{.bra = bra, .first = first, .end = end} : Task{};
     }
 
     __device__ Survivor screen(const ClassBuild &build, int ket) const

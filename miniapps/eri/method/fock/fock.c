@@ -116,7 +116,11 @@ static void build_on_device(void *context, int index, Range slices)
     if (index != PRIMARY) {
         hybrid_fetch(fock->hybrid, index, worker->density, fock->density.data, bytes);
     }
-    worker_build(worker, (BraShare){team->rank, team->size, (int)slices.first, (int)slices.count},
+    worker_build(worker,
+                 (BraShare){.rank = team->rank,
+                            .ranks = team->size,
+                            .first_slice = (int)slices.first,
+                            .slices = (int)slices.count},
                  fock->screen);
     if (index != PRIMARY) {
         hybrid_deliver(fock->hybrid, index, fock->delivered[index][0],
@@ -129,7 +133,8 @@ static void build_on_device(void *context, int index, Range slices)
 Status fock_balance(Fock *fock, Matrix density)
 {
     load_density(fock, density);
-    return hybrid_balance(fock->hybrid, (Loop){SLICES, build_on_device, fock});
+    return hybrid_balance(fock->hybrid,
+                          (Loop){.count = SLICES, .body = build_on_device, .context = fock});
 }
 
 /* Leaves this rank's J and K on the primary device. */
@@ -163,14 +168,15 @@ static void record_class(Fock *fock, Phases *phases, int index)
     Tally *sum = &fock->tally[index];
     double seconds = 0;
 
-    *sum = (Tally){0, 0};
+    *sum = (Tally){.quartets = 0, .primitives = 0};
     for (int k = 0; k < hybrid_device_count(fock->hybrid); k++) {
         const FockWorker *worker = &fock->worker[k];
         if (worker->took_part) {
             const Tally own = worker->tally[index];
-            *sum = (Tally){sum->quartets + own.quartets, sum->primitives + own.primitives};
+            *sum = (Tally){.quartets = sum->quartets + own.quartets,
+                           .primitives = sum->primitives + own.primitives};
             seconds = fmax(seconds, worker_class_seconds(worker, index));
-            hybrid_declare(fock->hybrid, k, (DeviceTally){(double)own.quartets});
+            hybrid_declare(fock->hybrid, k, (DeviceTally){.work = (double)own.quartets});
         }
     }
     if (phases != NULL) {

@@ -73,10 +73,12 @@ static Entry entry_of(const Shell *first, const Shell *second, int primitive)
 {
     const Shell *a = first->place < second->place ? second : first;
     const Shell *b = first->place < second->place ? first : second;
-    Entry entry = {{.function = {a->first, b->first}, primitive, list_primitives(a, b, NULL)},
-                   {{a->place, b->place}},
-                   triangle_index(a->l, b->l),
-                   {a, b}};
+    Entry entry = {.pair = {.function = {a->first, b->first},
+                            .primitive = primitive,
+                            .primitives = list_primitives(a, b, NULL)},
+                   .bound = {.shell = {a->place, b->place}},
+                   .kind = triangle_index(a->l, b->l),
+                   .shell = {a, b}};
 
     for (int axis = 0; axis < 3; axis++) {
         entry.pair.origin[axis] = a->centre[axis];
@@ -155,7 +157,7 @@ static void measure_entries(const Basis *basis, const RootTables *roots, double 
 #pragma omp parallel
     for (int a = 0; a <= basis->highest_l; a++) {
         for (int b = 0; b <= a; b++) {
-            Quartets *quartets = quartets_create((Momenta){a, b, a, b}, roots);
+            Quartets *quartets = quartets_create((Momenta){.a = a, .b = b, .c = a, .d = b}, roots);
 #pragma omp for schedule(dynamic, 256)
             for (int k = 0; k < count; k++) {
                 if (entries[k].kind == triangle_index(a, b)) {

@@ -20,7 +20,8 @@ static Momenta momenta_of_class(int index)
         bra++;
     }
     const int *ket = KIND_MOMENTA[index - triangle_index(bra, 0)];
-    return (Momenta){KIND_MOMENTA[bra][0], KIND_MOMENTA[bra][1], ket[0], ket[1]};
+    return (Momenta){
+        .a = KIND_MOMENTA[bra][0], .b = KIND_MOMENTA[bra][1], .c = ket[0], .d = ket[1]};
 }
 
 const char *class_name(int index)
@@ -42,7 +43,7 @@ Work class_work(int index, Tally tally)
     const double flops =
         (double)tally.primitives * roots_of(l) * (3.0 * integrals_of(l) + 6 * table) +
         12.0 * (double)tally.quartets * integrals_of(l);
-    return (Work){flops, 0, LIMIT_FP64};
+    return (Work){.flops = flops, .bytes = 0, .limit = LIMIT_FP64};
 }
 
 static Device *device_of(const FockWorker *worker)
@@ -66,11 +67,12 @@ static void upload_pairs(FockWorker *worker, const Pairs *pairs)
         const int start = pairs->start[kind];
         int64_t length = 0;
         Quarter *interleaved = pairs_interleave(pairs, kind, &length);
-        worker->list[kind] = (PairList){pair + start,
-                                        bound + start,
-                                        device_upload(device, interleaved, length, sizeof(Quarter)),
-                                        pairs->start[kind + 1] - start,
-                                        {KIND_MOMENTA[kind][0], KIND_MOMENTA[kind][1]}};
+        worker->list[kind] =
+            (PairList){.pair = pair + start,
+                       .bound = bound + start,
+                       .interleaved = device_upload(device, interleaved, length, sizeof(Quarter)),
+                       .count = pairs->start[kind + 1] - start,
+                       .l = {KIND_MOMENTA[kind][0], KIND_MOMENTA[kind][1]}};
         free(interleaved);
     }
     worker->build.primitives =
@@ -107,7 +109,9 @@ Status worker_create(FockWorker *worker, const Basis *basis, const Pairs *pairs,
     Device *device = device_of(worker);
     Matrices *matrices = &worker->build.matrices;
 
-    *matrices = (Matrices){basis->working, basis->shells, upload_shell_starts(device, basis)};
+    *matrices = (Matrices){.functions = basis->working,
+                           .shells = basis->shells,
+                           .shell_start = upload_shell_starts(device, basis)};
     matrices->density = worker->density =
         hybrid_allocate(worker->hybrid, worker->index, square_bytes(matrices));
     matrices->coulomb = hybrid_allocate(worker->hybrid, worker->index, square_bytes(matrices));

@@ -63,11 +63,15 @@ static Status add_atom(const Scf *whole, const Molecule *molecule, const RootTab
     Hybrid *hybrid = hybrid_create((HybridConfig){.cpu = cpu});
     const void *const kernels[2] = {[BACKEND_CPU] = &kernels_cpu_tuned};
     Basis basis = basis_create(molecule, atom);
-    Scf scf = {{comm, hybrid, kernels, &basis, 1e-10},
-               &molecule->atom[atom],
-               1,
-               molecule->atom[atom].element,
-               SMEARING};
+    Scf scf = {.fock = {.comm = comm,
+                        .hybrid = hybrid,
+                        .kernels = kernels,
+                        .basis = &basis,
+                        .screen = 1e-10},
+               .atoms = &molecule->atom[atom],
+               .atom_count = 1,
+               .electrons = molecule->atom[atom].element,
+               .smearing = SMEARING};
     Progress silent = progress_start(false);
     Status status = scf_create(&scf, roots);
 

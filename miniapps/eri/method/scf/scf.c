@@ -101,8 +101,9 @@ Status scf_create(Scf *scf, const RootTables *roots)
     TRY(orthogonalise(scf));
 
     const int64_t words = scf->orthogonal.columns * scf->orthogonal.columns;
-    scf->diis = (Diis){new_matrix(device, words, DIIS_DEPTH), new_matrix(device, words, DIIS_DEPTH),
-                       new_matrix(device, DIIS_DEPTH, 1)};
+    scf->diis = (Diis){.focks = new_matrix(device, words, DIIS_DEPTH),
+                       .errors = new_matrix(device, words, DIIS_DEPTH),
+                       .numbers = new_matrix(device, DIIS_DEPTH, 1)};
     return device_status(device);
 }
 

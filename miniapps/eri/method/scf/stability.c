@@ -74,7 +74,12 @@ static double lowest_ritz_pair(const Subspace *subspace, double *mode, double *p
     double values[STABILITY_DEPTH] = {NAN};
     Device *cpu = device_open_cpu();
 
-    dense_eigen(cpu, (Matrix){copy.projected[0], copy.count, copy.count, STABILITY_DEPTH, 1},
+    dense_eigen(cpu,
+                (Matrix){.data = copy.projected[0],
+                         .rows = copy.count,
+                         .columns = copy.count,
+                         .stride = STABILITY_DEPTH,
+                         .words = 1},
                 values);
     device_close(cpu);
     team_broadcast(orbitals->scf->fock.comm->team, values, sizeof values[0]);

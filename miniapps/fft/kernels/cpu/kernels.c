@@ -109,5 +109,5 @@ static void solve_by_rows(Device *device, const WaveBox *waves, double scale, Co
     totals->weighted_squares += sum;
 }
 
-const FftKernels fft_cpu_plain = {gather, scatter, solve_plain};
-const FftKernels fft_cpu_tuned = {gather, scatter, solve_by_rows};
+const FftKernels fft_cpu_plain = {.gather = gather, .scatter = scatter, .solve = solve_plain};
+const FftKernels fft_cpu_tuned = {.gather = gather, .scatter = scatter, .solve = solve_by_rows};

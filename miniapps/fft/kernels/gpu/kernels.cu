@@ -126,5 +126,7 @@ void solve(Device *device, const WaveBox *waves, double scale, Complex *box, Tot
 
 } // namespace
 
-HOST_TABLE(FftKernels, fft_gpu_plain) = {gather<1>, scatter<1>, solve<1>};
-HOST_TABLE(FftKernels, fft_gpu_tuned) = {gather<4>, scatter<2>, solve<4>};
+HOST_TABLE(FftKernels,
+           fft_gpu_plain) = {.gather = gather<1>, .scatter = scatter<1>, .solve = solve<1>};
+HOST_TABLE(FftKernels,
+           fft_gpu_tuned) = {.gather = gather<4>, .scatter = scatter<2>, .solve = solve<4>};

@@ -41,9 +41,11 @@ void launch_batch(Device *device, const Cluster *cluster, Block block, Range par
                   const int64_t *order)
 {
     const int crew = crew_size(tiling.splits);
-    const Batch batch = {part, tiling, order,
-                         tiling.splits > 1 ? cluster->partials
-                                           : cluster->forces + part.first * M::force_words};
+    const Batch batch = {.part = part,
+                         .tiling = tiling,
+                         .order = order,
+                         .sums = tiling.splits > 1 ? cluster->partials
+                                                   : cluster->forces + part.first * M::force_words};
 
     gpu::launch(device, "forces", sum_tasks<M, Frame>, count_tasks<M>(batch), Shape<M>::threads,
                 *cluster, block, batch);
@@ -56,7 +58,7 @@ void launch_batch(Device *device, const Cluster *cluster, Block block, Range par
 template <class M>
 void launch_whole_waves(Device *device, const Cluster *cluster, Block block, Range part)
 {
-    const Tiling unsplit = {gpu::warp_size, 1};
+    const Tiling unsplit = {.lanes = gpu::warp_size, .splits = 1};
 
     if constexpr (M::mixed) {
         if (part.count >= least_for_neighbourhoods) {

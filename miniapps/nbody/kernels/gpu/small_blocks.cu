@@ -28,7 +28,7 @@ template <class M>
 __device__ __forceinline__ void sum_forces(const Cluster &cluster, Block block, Tiling tiling,
                                            Workspace<M> &shared)
 {
-    const Batch batch = {{0, block.count}, tiling, nullptr, cluster.partials};
+    const Batch batch = {.part = {0, block.count}, .tiling = tiling, .sums = cluster.partials};
     const int tasks = (int)count_tasks<M>(batch);
 
     for (int number = blockIdx.x; number < tasks; number += gridDim.x) {
@@ -111,7 +111,7 @@ __global__ void __launch_bounds__(Shape<M>::threads, 1)
     __shared__ Control control;
 
     if (threadIdx.x == 0) {
-        control.persistent = {now, 0, 0, 0, 0, 0};
+        control.persistent = {.now = now};
         control.clock = gpu::nanoseconds();
     }
     for (decide(cluster, stop, control); control.go_on; decide(cluster, stop, control)) {

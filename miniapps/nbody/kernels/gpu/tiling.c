@@ -24,13 +24,13 @@ Tiling tiling_choose(GridShape grid, int64_t sinks, int64_t sources, int64_t slo
     const int64_t max_splits =
         larger(1, smaller(UINT16_MAX, smaller(slots / sinks, divide_up(tiles, SCHEDULERS))));
     int64_t least = INT64_MAX;
-    Tiling best = {1, 1};
+    Tiling best = {.lanes = 1, .splits = 1};
 
     for (int lanes = grid.warp_size; lanes >= 1; lanes /= 2) {
         const int64_t groups = divide_up(sinks, (int64_t)lanes * grid.sinks_per_thread);
         for (int64_t waves = 1; waves <= MAX_WAVES; waves++) {
             const int64_t splits = smaller(max_splits, larger(waves, waves * grid.blocks / groups));
-            const Tiling tiling = {(uint16_t)lanes, (uint16_t)splits};
+            const Tiling tiling = {.lanes = (uint16_t)lanes, .splits = (uint16_t)splits};
             const int64_t time = modelled_time(grid, groups, tiles, tiling);
             if (time < least) {
                 least = time;

@@ -95,10 +95,15 @@ static void take_step(const Products *args, int64_t tile, TilePair pair, int k, 
         const int c = __builtin_ctzll(mask) % MAX_TILE_SIDE;
         const Block a = args->a.block[slot_in(format, pair.a, r, k)];
         const Block b = args->b.block[slot_in(format, pair.b, k, c)];
-        multiply(&(Gemm){block_data(&args->a, a), block_data(&args->b, b),
-                         block_data(&args->c, args->c.block[slot_in(format, tile, r, c)]), a.rows,
-                         b.columns, a.columns, in_units(a.columns) * PAD, in_units(b.columns) * PAD,
-                         args->alpha});
+        multiply(&(Gemm){.a = block_data(&args->a, a),
+                         .b = block_data(&args->b, b),
+                         .c = block_data(&args->c, args->c.block[slot_in(format, tile, r, c)]),
+                         .m = a.rows,
+                         .n = b.columns,
+                         .k = a.columns,
+                         .a_pitch = in_units(a.columns) * PAD,
+                         .pitch = in_units(b.columns) * PAD,
+                         .alpha = args->alpha});
     }
 }
 
@@ -142,7 +147,7 @@ static bool products(Device *device, const Products *args, const LaunchConfig *l
 
 static const LaunchConfig *plain_launches(Device *device, int longest)
 {
-    static const LaunchConfig only[] = {{"plain"}, {0}};
+    static const LaunchConfig only[] = {{.name = "plain"}, {0}};
 
     (void)device, (void)longest;
     return only;
@@ -152,12 +157,12 @@ static const LaunchConfig *plain_launches(Device *device, int longest)
 static const LaunchConfig *tuned_launches(Device *device, int longest)
 {
     static const LaunchConfig choices[][3] = {
-        {{"4 rows", .depth = 4}, {"8 rows", .depth = 8}, {0}},
-        {{"8 rows", .depth = 8}, {"4 rows", .depth = 4}, {0}}};
+        {{.name = "4 rows", .depth = 4}, {.name = "8 rows", .depth = 8}, {0}},
+        {{.name = "8 rows", .depth = 8}, {.name = "4 rows", .depth = 4}, {0}}};
 
     (void)device, (void)longest;
     return choices[DOUBLE_LANES == 8];
 }
 
-const Kernels kernels_cpu_plain = {products, plain_launches};
-const Kernels kernels_cpu_tuned = {products, tuned_launches};
+const Kernels kernels_cpu_plain = {.products = products, .launches = plain_launches};
+const Kernels kernels_cpu_tuned = {.products = products, .launches = tuned_launches};

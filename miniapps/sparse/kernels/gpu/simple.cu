@@ -15,7 +15,9 @@ __device__ Target target_of(const Products &args, int64_t item)
 {
     const Format format = args.c.format;
     const int slot = (int)(item % tile_slots(format));
-    Target target = {item / tile_slots(format), slot / format.side, slot % format.side, {}};
+    Target target = {.batch = item / tile_slots(format),
+                     .row = slot / format.side,
+                     .column = slot % format.side};
 
     if (target.batch < args.list.batches) {
         target.block = args.c.block[slot_in(format, args.list.batch_tile[target.batch], target.row,
@@ -108,7 +110,7 @@ bool products_by_threads(Device *device, const Products *args, const LaunchConfi
 
 const LaunchConfig *only_launch(Device *, int)
 {
-    static const LaunchConfig only[] = {{"through the caches", 0, 0, 0}, {}};
+    static const LaunchConfig only[] = {{.name = "through the caches"}, {}};
     return only;
 }
 
@@ -127,5 +129,5 @@ bool products_by_warps(Device *device, const Products *args, const LaunchConfig 
     return false;
 }
 
-HOST_TABLE(Kernels, kernels_gpu_plain) = {products_by_threads, only_launch};
-HOST_TABLE(Kernels, kernels_gpu_warps) = {products_by_warps, only_launch};
+HOST_TABLE(Kernels, kernels_gpu_plain) = {.products = products_by_threads, .launches = only_launch};
+HOST_TABLE(Kernels, kernels_gpu_warps) = {.products = products_by_warps, .launches = only_launch};

@@ -178,9 +178,9 @@ __global__ __launch_bounds__(threads,
     }
     __syncthreads();
     if (threadIdx.x / gpu::warp_size == consumers) {
-        Producer<Units>{args, stages}.run();
+        Producer<Units>{.args = args, .stages = stages}.run();
     } else {
-        Consumer<Units, Uniform>{args, stages}.run();
+        Consumer<Units, Uniform>{.args = args, .stages = stages}.run();
     }
 }
 
@@ -214,17 +214,19 @@ bool products(Device *device, const Products *args, const LaunchConfig *launch)
 
 const LaunchConfig *launches(Device *device, int longest)
 {
-    static const LaunchConfig by_warps[] = {{"through the caches", BY_WARPS, 0, 0}, {}};
-    static const LaunchConfig small[] = {{"12 stages, 2 blocks", STAGED, 12, 2},
-                                         {"6 stages, 2 blocks", STAGED, 6, 2},
-                                         {"16 stages", STAGED, 16, 1},
-                                         by_warps[0],
-                                         {}};
-    static const LaunchConfig large[] = {{"all stages", STAGED, max_stages, 1},
-                                         {"4 stages", STAGED, 4, 1},
-                                         {"2 stages", STAGED, 2, 1},
-                                         by_warps[0],
-                                         {}};
+    static const LaunchConfig by_warps[] = {{.name = "through the caches", .kernel = BY_WARPS}, {}};
+    static const LaunchConfig small[] = {
+        {.name = "12 stages, 2 blocks", .kernel = STAGED, .depth = 12, .resident = 2},
+        {.name = "6 stages, 2 blocks", .kernel = STAGED, .depth = 6, .resident = 2},
+        {.name = "16 stages", .kernel = STAGED, .depth = 16, .resident = 1},
+        by_warps[0],
+        {}};
+    static const LaunchConfig large[] = {
+        {.name = "all stages", .kernel = STAGED, .depth = max_stages, .resident = 1},
+        {.name = "4 stages", .kernel = STAGED, .depth = 4, .resident = 1},
+        {.name = "2 stages", .kernel = STAGED, .depth = 2, .resident = 1},
+        by_warps[0],
+        {}};
     int stages = 0;
 
     with_units(longest, [&](auto units) {
@@ -239,4 +241,4 @@ const LaunchConfig *launches(Device *device, int longest)
 
 } // namespace
 
-HOST_TABLE(Kernels, kernels_gpu_tuned) = {products, launches};
+HOST_TABLE(Kernels, kernels_gpu_tuned) = {.products = products, .launches = launches};

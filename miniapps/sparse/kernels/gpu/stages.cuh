@@ -122,7 +122,7 @@ template <int Units> struct Producer {
 
 #pragma unroll
         for (int k = 0; k < 2 * side; k++) {
-            const Block other = {gpu::shuffle_from(block.start, first_lane + k), 0, 0};
+            const Block other = {.start = gpu::shuffle_from(block.start, first_lane + k)};
             if ((needed >> k & 1) != 0) {
                 gpu::copy_async(reinterpret_cast<double2 *>(stages.slot(k)) + lane,
                                 reinterpret_cast<const double2 *>(

@@ -41,8 +41,10 @@ Status density_solve(Density *problem)
     TRY(status);
 
     phase_begin(phases, "change of basis");
-    matrix_replace(algebra, x,
-                   multiply(algebra, (Multiplication){2, &problem->root, x, problem->filter}));
+    matrix_replace(
+        algebra, x,
+        multiply(algebra, (Multiplication){
+                              .alpha = 2, .a = &problem->root, .b = x, .filter = problem->filter}));
     problem->density = density_product(problem, x, &problem->root);
     phase_end(phases, NO_WORK);
     return device_status(algebra->device);

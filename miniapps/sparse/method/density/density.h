@@ -38,7 +38,8 @@ Status purify(Density *problem, BlockMatrix *x);
 static inline BlockMatrix density_product(const Density *problem, const BlockMatrix *a,
                                           const BlockMatrix *b)
 {
-    return multiply(problem->algebra, (Multiplication){1, a, b, problem->filter});
+    return multiply(problem->algebra,
+                    (Multiplication){.alpha = 1, .a = a, .b = b, .filter = problem->filter});
 }
 
 /* The Frobenius norm that the filter and rounding leave in a product like `matrix`. */

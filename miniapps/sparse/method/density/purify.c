@@ -139,9 +139,10 @@ static Outcome search_for_potential(Purification *run, BlockMatrix *hamiltonian,
          outcome != PURE && stuck < 3 && search.highest - search.lowest > min_gap / 4;) {
         const double mu = search.lowest + (0.5 + 0.137 * stuck) * (search.highest - search.lowest);
         const double reach = fmax(bounds.highest - mu, mu - bounds.lowest);
-        outcome = purify_from(run, hamiltonian, (Interval){mu - reach, mu + reach}, true);
-        search = (Interval){outcome == TOO_FEW ? mu : search.lowest,
-                            outcome == TOO_MANY ? mu : search.highest};
+        outcome = purify_from(run, hamiltonian,
+                              (Interval){.lowest = mu - reach, .highest = mu + reach}, true);
+        search = (Interval){.lowest = outcome == TOO_FEW ? mu : search.lowest,
+                            .highest = outcome == TOO_MANY ? mu : search.highest};
         stuck += outcome == NO_GAP;
     }
     return outcome;
@@ -149,12 +150,12 @@ static Outcome search_for_potential(Purification *run, BlockMatrix *hamiltonian,
 
 Status purify(Density *problem, BlockMatrix *x)
 {
-    Purification run = {problem};
+    Purification run = {.problem = problem};
     Interval bounds = matrix_spectrum(problem->algebra, x);
     /* An eigenvalue at exactly 0 or 1 could never move. */
     const double margin = 0.01 * (bounds.highest - bounds.lowest) + problem->min_gap;
 
-    bounds = (Interval){bounds.lowest - margin, bounds.highest + margin};
+    bounds = (Interval){.lowest = bounds.lowest - margin, .highest = bounds.highest + margin};
     problem->iterations = 0;
     Outcome outcome = GOING;
     if (problem->method == METHOD_TRS4) {

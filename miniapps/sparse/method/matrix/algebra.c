@@ -15,8 +15,9 @@ void algebra_start(Algebra *algebra, Dimension *dimensions, int count)
     }
     algebra->uniform = in_units(shortest) == in_units(algebra->longest);
     algebra->launch = algebra->kernels->launches(algebra->device, algebra->longest);
-    algebra->format =
-        (Format){side_for(algebra->longest), 1, device_backend(algebra->device) == BACKEND_GPU};
+    algebra->format = (Format){.side = side_for(algebra->longest),
+                               .shift = 1,
+                               .for_tensors = device_backend(algebra->device) == BACKEND_GPU};
     /* One tile more than there are, so that a row's end has a key. */
     while (divide_up(max_blocks, algebra->format.side) >> algebra->format.shift > 0) {
         algebra->format.shift++;
@@ -77,8 +78,10 @@ void algebra_sort(Algebra *algebra, int64_t count, uint64_t **keys, TilePair **p
 
 Runs algebra_find_runs(Algebra *algebra, const uint64_t *keys, int64_t count)
 {
-    Runs runs = {keys, count, no_key(algebra->format),
-                 algebra_allocate(algebra, count + 1, sizeof(int64_t))};
+    Runs runs = {.keys = keys,
+                 .count = count,
+                 .none = no_key(algebra->format),
+                 .number = algebra_allocate(algebra, count + 1, sizeof(int64_t))};
 
     FOR_EACH(algebra->device, mark_runs, count, &runs);
     const int64_t found = algebra_scan(algebra, runs.number, count);

@@ -68,8 +68,9 @@ void dimension_distribute(Dimension *dimension, Device *device, Format format, c
     }
     dimension->place_on_device = device_upload(device, dimension->place, tiles, sizeof(int));
     dimension->on_device =
-        (Sizes){device_upload(device, dimension->size, padded, sizeof(int)),
-                device_upload(device, size_class, padded, sizeof(int)), dimension->classes};
+        (Sizes){.size = device_upload(device, dimension->size, padded, sizeof(int)),
+                .size_class = device_upload(device, size_class, padded, sizeof(int)),
+                .classes = dimension->classes};
     free(size_class);
 }
 

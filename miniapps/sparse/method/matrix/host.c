@@ -26,7 +26,7 @@ void pattern_add(Pattern *pattern, int row, int column)
     if ((count & (count - 1)) == 0) {
         pattern->list = memory_resize(pattern->list, 2 * (size_t)count + 1, sizeof(BlockPlace));
     }
-    pattern->list[pattern->count++] = (BlockPlace){row, column};
+    pattern->list[pattern->count++] = (BlockPlace){.row = row, .column = column};
 }
 
 static int compare_keys(const void *first, const void *second)
@@ -63,12 +63,16 @@ Status host_create(Pattern *pattern, BlockMatrix *host)
 {
     Sparse *matrix = &host->local;
 
-    *host = (BlockMatrix){{pattern->algebra->format}, pattern->rows, pattern->columns};
+    *host = (BlockMatrix){.local = {.format = pattern->algebra->format},
+                          .rows = pattern->rows,
+                          .columns = pattern->columns};
     const Status status = create_index(pattern, matrix);
     for (int64_t k = 0; k < pattern->count && status == STATUS_OK; k++) {
         const BlockPlace place = pattern->list[k];
-        matrix->block[slot_at(matrix, place.row, place.column)] = (Block){
-            0, (uint16_t)host->rows->size[place.row], (uint16_t)host->columns->size[place.column]};
+        matrix->block[slot_at(matrix, place.row, place.column)] =
+            (Block){.start = 0,
+                    .rows = (uint16_t)host->rows->size[place.row],
+                    .columns = (uint16_t)host->columns->size[place.column]};
     }
     free(pattern->list);
     pattern->list = NULL;
@@ -92,7 +96,8 @@ void host_fill(const BlockMatrix *host, FillBlock *fill, const void *context)
     for (int64_t slot = 0; slot < sparse_slots(matrix); slot++) {
         if (matrix->block[slot].rows > 0) {
             fill(host,
-                 (BlockPlace){(int)row_of_slot(matrix, slot), (int)column_of_slot(matrix, slot)},
+                 (BlockPlace){.row = (int)row_of_slot(matrix, slot),
+                              .column = (int)column_of_slot(matrix, slot)},
                  matrix->block[slot], context);
         }
     }
@@ -145,7 +150,7 @@ static void fill_identity(const BlockMatrix *host, BlockPlace place, Block block
 
 Status matrix_identity(Algebra *algebra, const Dimension *dimension, BlockMatrix *identity)
 {
-    Pattern pattern = {algebra, dimension, dimension};
+    Pattern pattern = {.algebra = algebra, .rows = dimension, .columns = dimension};
 
     for (int block = 0; block < dimension->count; block++) {
         pattern_add(&pattern, block, block);
@@ -169,5 +174,5 @@ void host_free(BlockMatrix *host)
 {
     free(host->local.key);
     free(host->local.data);
-    host->local = (Sparse){host->local.format};
+    host->local = (Sparse){.format = host->local.format};
 }

@@ -25,20 +25,24 @@ BlockMatrix matrix_sum(Algebra *algebra, const Scaled *terms)
 
     for (; terms[addition.count].matrix != NULL; addition.count++) {
         const Sparse *term = &terms[addition.count].matrix->local;
-        addition.term[addition.count] = (Term){*term, terms[addition.count].scale};
+        addition.term[addition.count] =
+            (Term){.matrix = *term, .scale = terms[addition.count].scale};
         bytes += sparse_data_bytes(term);
     }
     phase_begin(algebra->phases, "add");
     sum.local = sparse_add(algebra, addition, (TileOwner){0});
-    phase_end(algebra->phases,
-              (Work){0, (double)(bytes + sparse_data_bytes(&sum.local)), LIMIT_FP64});
+    phase_end(algebra->phases, (Work){.flops = 0,
+                                      .bytes = (double)(bytes + sparse_data_bytes(&sum.local)),
+                                      .limit = LIMIT_FP64});
     return sum;
 }
 
 double matrix_dot(Algebra *algebra, const BlockMatrix *x, const BlockMatrix *y)
 {
     const int64_t slots = sparse_slots(&x->local);
-    const DotArgs args = {x->local, y->local, algebra_allocate(algebra, slots + 1, sizeof(double))};
+    const DotArgs args = {.x = x->local,
+                          .y = y->local,
+                          .terms = algebra_allocate(algebra, slots + 1, sizeof(double))};
     double sum = 0;
 
     phase_begin(algebra->phases, "dot");
@@ -61,14 +65,17 @@ Interval matrix_spectrum(Algebra *algebra, const BlockMatrix *matrix)
 {
     const int longest = dimension_longest(matrix->rows);
     const int64_t rows = (int64_t)matrix->rows->count * longest;
-    const DiscArgs call = {matrix->local, longest,
-                           algebra_allocate(algebra, 2 * rows, sizeof(double))};
+    const DiscArgs call = {.matrix = matrix->local,
+                           .longest = longest,
+                           .discs = algebra_allocate(algebra, 2 * rows, sizeof(double))};
     double *discs = memory_small(2 * (size_t)rows, sizeof *discs);
-    Interval bounds = {INFINITY, -INFINITY};
+    Interval bounds = {.lowest = INFINITY, .highest = -INFINITY};
 
     phase_begin(algebra->phases, "bounds");
     FOR_EACH(algebra->device, sum_discs, rows, &call);
-    phase_end(algebra->phases, (Work){0, (double)sparse_data_bytes(&matrix->local), LIMIT_FP64});
+    phase_end(algebra->phases, (Work){.flops = 0,
+                                      .bytes = (double)sparse_data_bytes(&matrix->local),
+                                      .limit = LIMIT_FP64});
     device_read(algebra->device, discs, call.discs, (size_t)(2 * rows) * sizeof *discs);
     team_allreduce(algebra->comm->team, REDUCE_SUM, discs, 2 * rows);
     for (int64_t row = 0; row < rows; row++) {

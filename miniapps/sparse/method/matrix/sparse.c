@@ -36,7 +36,7 @@ void sparse_shape(Algebra *algebra, AddArgs *addition, TileOwner share, uint64_t
     algebra_sort(algebra, count, &keys, NULL);
 
     const Runs runs = algebra_find_runs(algebra, keys, count);
-    addition->out = (Sparse){algebra->format, runs.count};
+    addition->out = (Sparse){.format = algebra->format, .tiles = runs.count};
     index_lay_out(&addition->out,
                   algebra_allocate(algebra, 1, index_bytes(algebra->format, runs.count)));
     device_copy(device, STREAM_COMPUTE, addition->out.key, runs.run_key,
@@ -50,7 +50,8 @@ void sparse_shape(Algebra *algebra, AddArgs *addition, TileOwner share, uint64_t
 void sparse_place(Algebra *algebra, Sparse *matrix)
 {
     const int64_t slots = sparse_slots(matrix);
-    const PlaceArgs args = {*matrix, algebra_allocate(algebra, slots + 1, sizeof(int64_t))};
+    const PlaceArgs args = {.matrix = *matrix,
+                            .units = algebra_allocate(algebra, slots + 1, sizeof(int64_t))};
 
     FOR_EACH(algebra->device, measure_blocks, slots, &args);
     matrix->units = algebra_scan(algebra, args.units, slots);
@@ -63,7 +64,9 @@ void sparse_place(Algebra *algebra, Sparse *matrix)
 
 int64_t sparse_trim(Algebra *algebra, Sparse *matrix, double filter)
 {
-    const TrimArgs args = {*matrix, filter, algebra_allocate_zeros(algebra, 2, sizeof(int64_t))};
+    const TrimArgs args = {.matrix = *matrix,
+                           .filter = filter,
+                           .kept = algebra_allocate_zeros(algebra, 2, sizeof(int64_t))};
     int64_t kept[2];
 
     FOR_EACH(algebra->device, trim_tiles, matrix->tiles, &args);
@@ -77,7 +80,7 @@ void sparse_free(Algebra *algebra, Sparse *matrix)
 {
     device_free(algebra->device, matrix->key);
     device_free(algebra->device, matrix->data);
-    *matrix = (Sparse){algebra->format};
+    *matrix = (Sparse){.format = algebra->format};
 }
 
 Sparse sparse_add(Algebra *algebra, AddArgs addition, TileOwner share)

@@ -34,7 +34,8 @@ static Sparse swap_parts(Algebra *algebra, Sparse given, int to, int from)
     int64_t theirs[3] = {0};
 
     team_sendrecv(algebra->comm->team, own, to, theirs, from, sizeof own);
-    Sparse taken = {algebra->format, theirs[0], .units = theirs[1], .blocks = theirs[2]};
+    Sparse taken = {
+        .format = algebra->format, .tiles = theirs[0], .units = theirs[1], .blocks = theirs[2]};
     index_lay_out(&taken, algebra_allocate(algebra, 1, index_bytes(taken.format, taken.tiles)));
     taken.data = algebra_allocate(algebra, 1, sparse_data_bytes(&taken));
     swap_bytes(algebra, given.key, index_bytes(given.format, given.tiles), to, taken.key,
@@ -48,14 +49,18 @@ static Sparse swap_parts(Algebra *algebra, Sparse given, int to, int from)
 static Sparse part_for(Algebra *algebra, const BlockMatrix *matrix, int rank)
 {
     const RankGrid *grid = &algebra->grid;
-    const TileOwner share = {{matrix->columns->place_on_device, matrix->rows->place_on_device},
-                             {grid->size[1], grid->size[0]},
-                             {rank / grid->size[1], rank % grid->size[1]}};
+    const TileOwner share = {
+        .place = {matrix->columns->place_on_device, matrix->rows->place_on_device},
+        .divisor = {grid->size[1], grid->size[0]},
+        .owner = {rank / grid->size[1], rank % grid->size[1]}};
 
     return gives_to(grid, algebra->comm->team->rank, rank)
-               ? sparse_add(algebra, (AddArgs){.count = 1, .term = {{matrix->local, 1, true}}},
-                            share)
-               : (Sparse){algebra->format};
+               ? sparse_add(
+                     algebra,
+                     (AddArgs){.count = 1,
+                               .term = {{.matrix = matrix->local, .scale = 1, .transposed = true}}},
+                     share)
+               : (Sparse){.format = algebra->format};
 }
 
 BlockMatrix matrix_transposed(Algebra *algebra, const BlockMatrix *matrix)
@@ -63,7 +68,9 @@ BlockMatrix matrix_transposed(Algebra *algebra, const BlockMatrix *matrix)
     const Team *team = algebra->comm->team;
 
     phase_begin(algebra->phases, "transpose");
-    BlockMatrix result = {part_for(algebra, matrix, team->rank), matrix->columns, matrix->rows};
+    BlockMatrix result = {.local = part_for(algebra, matrix, team->rank),
+                          .rows = matrix->columns,
+                          .columns = matrix->rows};
     for (int distance = 1; distance < team->size; distance++) {
         const int to = (team->rank + distance) % team->size;
         BlockMatrix part = result;

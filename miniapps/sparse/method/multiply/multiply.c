@@ -22,11 +22,11 @@ static Work count_work(const Product *product)
     statistics->flops += flops;
     statistics->candidates += product->candidates;
     statistics->multiplications++;
-    return (Work){flops,
-                  (double)bytes + (product->call.a != product->call.b
-                                       ? (double)sparse_data_bytes(&product->call.b->local)
-                                       : 0),
-                  LIMIT_DGEMM};
+    return (Work){.flops = flops,
+                  .bytes = (double)bytes + (product->call.a != product->call.b
+                                                ? (double)sparse_data_bytes(&product->call.b->local)
+                                                : 0),
+                  .limit = LIMIT_DGEMM};
 }
 
 void product_compute(Product *product)
@@ -45,15 +45,15 @@ void product_compute(Product *product)
     panels_begin(panels);
     for (int shift = 0; shift < panels->shifts; shift++) {
         panels_request_next(panels, shift);
-        const Products products = {product->lists[shift],
-                                   *panel_of(panels, shift, LEFT),
-                                   *panel_of(panels, shift, RIGHT),
-                                   *c,
-                                   product->call.alpha,
-                                   accumulate,
-                                   algebra->longest,
-                                   algebra->uniform,
-                                   product->counter};
+        const Products products = {.list = product->lists[shift],
+                                   .a = *panel_of(panels, shift, LEFT),
+                                   .b = *panel_of(panels, shift, RIGHT),
+                                   .c = *c,
+                                   .alpha = product->call.alpha,
+                                   .accumulate = accumulate,
+                                   .longest = algebra->longest,
+                                   .uniform = algebra->uniform,
+                                   .counter = product->counter};
         has_norms = algebra->kernels->products(algebra->device, &products, algebra->launch);
         panels_await_next(panels, shift);
     }
@@ -89,7 +89,9 @@ void product_discard(Product *product)
 BlockMatrix product_finish(Product *product)
 {
     Algebra *algebra = product->algebra;
-    BlockMatrix c = {product->addition.out, product->call.a->rows, product->call.b->columns};
+    BlockMatrix c = {.local = product->addition.out,
+                     .rows = product->call.a->rows,
+                     .columns = product->call.b->columns};
     const double filter = product->call.filter;
 
     product->addition.out = (Sparse){0};
@@ -98,7 +100,8 @@ BlockMatrix product_finish(Product *product)
     /* Dropped blocks leave gaps, which are worth a copy once they are a tenth of the memory. */
     if (sparse_trim(algebra, &c.local, filter) < c.local.units - c.local.units / 10) {
         const Sparse packed =
-            sparse_add(algebra, (AddArgs){.count = 1, .term = {{c.local, 1}}}, (TileOwner){0});
+            sparse_add(algebra, (AddArgs){.count = 1, .term = {{.matrix = c.local, .scale = 1}}},
+                       (TileOwner){0});
         sparse_free(algebra, &c.local);
         c.local = packed;
     }
@@ -109,7 +112,7 @@ BlockMatrix product_finish(Product *product)
 BlockMatrix multiply(Algebra *algebra, Multiplication call)
 {
     const BlockMatrix **operands[2] = {&call.a, &call.b};
-    BlockMatrix transposes[2] = {{{{0}}}};
+    BlockMatrix transposes[2] = {{.local = {{0}}}};
 
     for (int k = 0; k < 2; k++) {
         if (call.transposed[k]) {

@@ -45,9 +45,12 @@ static void gather_indices(Panels *panels, int operand)
     for (int k = 0; k < panels->count[operand]; k++) {
         const bool peer = k != panels->own[operand];
         const int rank = owner_of(&algebra->grid, operand, k);
-        out[k] = (Message){{0, peer ? (int64_t)own_bytes : 0}, rank, operand};
+        out[k] =
+            (Message){.bytes = {0, peer ? (int64_t)own_bytes : 0}, .rank = rank, .tag = operand};
         in[k] = (Message){
-            {bytes, peer ? (int64_t)index_bytes(own->format, parts[k].tiles) : 0}, rank, operand};
+            .bytes = {bytes, peer ? (int64_t)index_bytes(own->format, parts[k].tiles) : 0},
+            .rank = rank,
+            .tag = operand};
         bytes += in[k].bytes.count;
         algebra->statistics.bytes_sent += (double)out[k].bytes.count;
     }
@@ -67,7 +70,9 @@ Panels panels_open(Algebra *algebra, const Sparse *a, const Sparse *b)
     const RankGrid *grid = &algebra->grid;
     const int64_t mine[2][2] = {{a->tiles, a->units}, {b->tiles, b->units}};
     int64_t(*all)[2][2] = team_allgather(algebra->comm->team, mine, sizeof mine);
-    Panels panels = {algebra, {grid->size[1], grid->size[0]}, {grid->place[1], grid->place[0]}};
+    Panels panels = {.algebra = algebra,
+                     .count = {grid->size[1], grid->size[0]},
+                     .own = {grid->place[1], grid->place[0]}};
 
     panels.shift =
         memory_small((size_t)grid->size[0] + (size_t)grid->size[1], sizeof *panels.shift);
@@ -76,7 +81,8 @@ Panels panels_open(Algebra *algebra, const Sparse *a, const Sparse *b)
         panels.part[operand] = memory_small((size_t)panels.count[operand], sizeof(Sparse));
         for (int k = 0; k < panels.count[operand]; k++) {
             const int64_t *sizes = all[owner_of(grid, operand, k)][operand];
-            panels.part[operand][k] = (Sparse){algebra->format, sizes[0], .units = sizes[1]};
+            panels.part[operand][k] =
+                (Sparse){.format = algebra->format, .tiles = sizes[0], .units = sizes[1]};
         }
         panels.part[operand][panels.own[operand]] = operand == LEFT ? *a : *b;
         if (panels.count[operand] > 1) {

@@ -12,7 +12,7 @@ void statistics_start(Statistics *statistics, const Dimension *m, const Dimensio
                       const Dimension *k)
 {
     statistics_destroy(statistics);
-    *statistics = (Statistics){m, n, k};
+    *statistics = (Statistics){.m = m, .n = n, .k = k};
     statistics->products = memory_small((size_t)statistics_shapes(statistics), sizeof(double));
 }
 
@@ -28,9 +28,9 @@ typedef struct {
 static Shape shape_at(const Statistics *statistics, int index)
 {
     const int rest = index / statistics->k->classes;
-    return (Shape){statistics->m->class_size[rest / statistics->n->classes],
-                   statistics->n->class_size[rest % statistics->n->classes],
-                   statistics->k->class_size[index % statistics->k->classes]};
+    return (Shape){.m = statistics->m->class_size[rest / statistics->n->classes],
+                   .n = statistics->n->class_size[rest % statistics->n->classes],
+                   .k = statistics->k->class_size[index % statistics->k->classes]};
 }
 
 static double flops_of(Shape shape, double products)

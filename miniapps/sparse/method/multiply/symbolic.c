@@ -29,8 +29,9 @@ static int64_t *count_blocks(const Product *product, int64_t *candidates)
     for (int operand = LEFT; operand <= RIGHT; operand++) {
         for (int index = 0; index < panels->count[operand]; index++) {
             const Sparse *part = &panels->part[operand][index];
-            const LineCountArgs counts = {*part, operand == LEFT ? in_a_row : in_b_row,
-                                          operand == LEFT ? in_a_column : NULL};
+            const LineCountArgs counts = {.matrix = *part,
+                                          .in_row = operand == LEFT ? in_a_row : in_b_row,
+                                          .in_column = operand == LEFT ? in_a_column : NULL};
             FOR_EACH(algebra->device, count_lines, part->tiles * part->format.side, &counts);
         }
     }
@@ -42,9 +43,10 @@ static int64_t *count_blocks(const Product *product, int64_t *candidates)
 static ProductList list_products(const Product *product, int shift, const int64_t *in_a_row)
 {
     Algebra *algebra = product->algebra;
-    PairArgs pair_args = {*panel_of(&product->panels, shift, LEFT),
-                          *panel_of(&product->panels, shift, RIGHT), product->call.filter,
-                          in_a_row};
+    PairArgs pair_args = {.a = *panel_of(&product->panels, shift, LEFT),
+                          .b = *panel_of(&product->panels, shift, RIGHT),
+                          .filter = product->call.filter,
+                          .in_a_row = in_a_row};
     ProductList *list = &pair_args.list;
 
     pair_args.start = algebra_allocate(algebra, pair_args.a.tiles + 1, sizeof(int64_t));
@@ -83,7 +85,7 @@ static void shape_result(Product *product)
     }
     if (product->call.beta != 0) {
         product->addition.term[product->addition.count++] =
-            (Term){product->call.c->local, product->call.beta};
+            (Term){.matrix = product->call.c->local, .scale = product->call.beta};
     }
     sparse_shape(algebra, &product->addition, (TileOwner){0}, keys, count);
 }
@@ -95,14 +97,14 @@ static void tally(Product *product, int64_t *counts, int copies)
     const Multiplication *call = &product->call;
 
     for (int shift = 0; shift < product->panels.shifts; shift++) {
-        const TallyArgs tally = {product->lists[shift],
-                                 *panel_of(&product->panels, shift, LEFT),
-                                 product->addition.out,
-                                 call->a->rows->on_device,
-                                 call->b->columns->on_device,
-                                 call->a->columns->on_device,
-                                 counts,
-                                 copies};
+        const TallyArgs tally = {.list = product->lists[shift],
+                                 .a = *panel_of(&product->panels, shift, LEFT),
+                                 .c = product->addition.out,
+                                 .m = call->a->rows->on_device,
+                                 .n = call->b->columns->on_device,
+                                 .k = call->a->columns->on_device,
+                                 .products = counts,
+                                 .copies = copies};
         FOR_EACH(algebra->device, find_batch_tiles, tally.list.batches, &tally);
         FOR_EACH(algebra->device, tally_products, tally.list.batches * tile_slots(algebra->format),
                  &tally);
@@ -117,7 +119,9 @@ Product product_prepare(Algebra *algebra, Multiplication call)
     const int64_t last = (int64_t)copies * shapes; /* counts the candidates */
 
     phase_begin(algebra->phases, "lists and pattern");
-    Product product = {algebra, call, panels_open(algebra, &call.a->local, &call.b->local)};
+    Product product = {.algebra = algebra,
+                       .call = call,
+                       .panels = panels_open(algebra, &call.a->local, &call.b->local)};
     int64_t *counts = algebra_allocate_zeros(algebra, last + 1, sizeof *counts);
     int64_t *in_a_row = count_blocks(&product, counts + last);
     product.lists = memory_small((size_t)product.panels.shifts, sizeof(ProductList));

@@ -38,7 +38,7 @@ static DotProducts products_of(const double *x, const double *y, Range run)
         xy += x[k] * y[k];
         yy += y[k] * y[k];
     }
-    return (DotProducts){sum, xx, xy, yy};
+    return (DotProducts){.x = sum, .xx = xx, .xy = xy, .yy = yy};
 }
 
 static void products(Device *device, int64_t words, int bands, const double *x, const double *y,
@@ -166,4 +166,8 @@ static void add_projectors(Device *device, const Spheres *spheres, int bands,
     }
 }
 
-const CommonKernels cpu_common = {axpby, products, density, project, add_projectors};
+const CommonKernels cpu_common = {.axpby = axpby,
+                                  .products = products,
+                                  .density = density,
+                                  .project = project,
+                                  .add_projectors = add_projectors};

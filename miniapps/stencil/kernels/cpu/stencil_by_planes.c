@@ -33,7 +33,7 @@ static Shape shape_for(const Stencil *stencil, const Sweep *sweep)
 {
     const Axis *axis = sweep->box.axis;
     const int words = sweep->box.words;
-    Shape shape = {stencil, sweep, .slots = 2 * stencil->reach[0] + 1};
+    Shape shape = {.stencil = stencil, .sweep = sweep, .slots = 2 * stencil->reach[0] + 1};
 
     shape.margin = round_up((int64_t)stencil->reach[2] * words, DOUBLE_LANES);
     shape.pitch = round_up((int64_t)axis[2].count * words, DOUBLE_LANES) + 2 * shape.margin;
@@ -259,9 +259,9 @@ void stencil_by_planes(Device *device, const Stencil *stencil, const Sweep *swee
             for (int x = 0; x < axis[0].count; x += shape.planes) {
                 for (int y = 0; y < axis[1].count; y += shape.rows) {
                     sweep_span(&shape,
-                               &(PlaneSpan){band,
-                                            {x, smaller(shape.planes, axis[0].count - x)},
-                                            {y, smaller(shape.rows, axis[1].count - y)}},
+                               &(PlaneSpan){.band = band,
+                                            .x = {x, smaller(shape.planes, axis[0].count - x)},
+                                            .y = {y, smaller(shape.rows, axis[1].count - y)}},
                                ring);
                 }
             }
@@ -270,4 +270,5 @@ void stencil_by_planes(Device *device, const Stencil *stencil, const Sweep *swee
     }
 }
 
-const Kernels kernels_cpu_tuned = {stencil_by_planes, transfer_by_rows, &cpu_common};
+const Kernels kernels_cpu_tuned = {
+    .stencil = stencil_by_planes, .transfer = transfer_by_rows, .common = &cpu_common};

@@ -132,9 +132,11 @@ void transfer_by_rows(Device *device, const Transfer *transfer, const TransferAr
             for (int x = 0; x < to->axis[0].count; x++) {
                 for (int y = 0; y < to->axis[1].count; y++) {
                     if (to->words == 2) {
-                        move_row(transfer, move, (Point){band, {x, y, 0}}, span, buffer, 2);
+                        move_row(transfer, move, (Point){.band = band, .at = {x, y, 0}}, span,
+                                 buffer, 2);
                     } else {
-                        move_row(transfer, move, (Point){band, {x, y, 0}}, span, buffer, 1);
+                        move_row(transfer, move, (Point){.band = band, .at = {x, y, 0}}, span,
+                                 buffer, 1);
                     }
                 }
             }

@@ -116,4 +116,5 @@ void stencil_by_bricks(Device *device, const Stencil *stencil, const Sweep *swee
                             *stencil, *sweep, bricks);
 }
 
-HOST_TABLE(Kernels, kernels_gpu_bricks) = {stencil_by_bricks, transfer_by_columns, &gpu_common};
+HOST_TABLE(Kernels, kernels_gpu_bricks) = {
+    .stencil = stencil_by_bricks, .transfer = transfer_by_columns, .common = &gpu_common};

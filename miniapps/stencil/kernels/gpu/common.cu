@@ -124,4 +124,8 @@ void density(Device *device, const Box *box, int bands, const double *in, double
 
 } // namespace
 
-HOST_TABLE(CommonKernels, gpu_common) = {axpby, products, density, project_on_spheres, add_spheres};
+HOST_TABLE(CommonKernels, gpu_common) = {.axpby = axpby,
+                                         .products = products,
+                                         .density = density,
+                                         .project = project_on_spheres,
+                                         .add_projectors = add_spheres};

@@ -102,7 +102,7 @@ template <int Radius, int LaneWords, int Words> struct TileFeed {
     __device__ TileFeed(const Sweep &sweep, const Tiling &tiling)
         : sweep(sweep), tiling(tiling), crossed(0)
     {
-        const Region tiles = {{0, 0, 0}, {tiling.count[0], tiling.count[1], tiling.count[2]}};
+        const Region tiles = {.count = {tiling.count[0], tiling.count[1], tiling.count[2]}};
         const Point tile = point_of(tiles, blockIdx.x);
         const int y = tile.at[1] * tiling.size[1];
         const int z = tile.at[2] * tiling.size[2];

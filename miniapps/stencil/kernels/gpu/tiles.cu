@@ -24,7 +24,7 @@ __global__ __launch_bounds__(Feed::threads,
                                                             GPU_PARAMETER Tiling tiling)
 {
     Feed feed(sweep, tiling);
-    TileSums<Feed> sums = {feed, star};
+    TileSums<Feed> sums = {.feed = feed, .star = star};
     const double centre = star.centre - (sweep.shifts != nullptr ? sweep.shifts[feed.band] : 0);
 
     int now = 0;
@@ -49,7 +49,7 @@ __global__ __launch_bounds__(Feed::threads,
 
 Star star_of(const Stencil *stencil)
 {
-    Star star = {stencil->centre, {}, 1};
+    Star star = {.centre = stencil->centre, .radius = 1};
 
     for (int k = 0; k < stencil->pairs; k++) {
         const int *step = stencil->pair[k].step;
@@ -129,4 +129,5 @@ void stencil_by_tiles(Device *device, const Stencil *stencil, const Sweep *sweep
     }
 }
 
-HOST_TABLE(Kernels, kernels_gpu_tuned) = {stencil_by_tiles, transfer_by_columns, &gpu_common};
+HOST_TABLE(Kernels, kernels_gpu_tuned) = {
+    .stencil = stencil_by_tiles, .transfer = transfer_by_columns, .common = &gpu_common};

@@ -14,7 +14,8 @@ struct Reached {
 template <int Words> __device__ Reached reach(const Axis &axis, int index)
 {
     const Place place = locate(&axis, index, 0, Words);
-    return place.side == SIDE_OWN ? Reached{place.index, place.phase} : Reached{0, {0, 0}};
+    return place.side == SIDE_OWN ? Reached{.index = place.index, .factor = place.phase}
+                                  : Reached{};
 }
 
 __device__ Complex load_pair(const double *field)

@@ -30,7 +30,7 @@ double bands_bytes(const Layout *layout, const Box *box, int count)
 BandAlgebra bands_start(Engine *engine, const Box *box, int count)
 {
     const Layout *layout = &engine->layout;
-    BandAlgebra algebra = {engine, slice_of(layout, box, count)};
+    BandAlgebra algebra = {.engine = engine, .slice = slice_of(layout, box, count)};
 
     for (int k = 0; k < (layout->groups > 1 ? 3 : 1); k++) {
         algebra.buffer[k] = engine_allocate(engine, buffer_words(layout, box, count));
@@ -43,15 +43,16 @@ BandAlgebra bands_start(Engine *engine, const Box *box, int count)
 
 Bands bands_at(const Layout *layout, double *data, int64_t rows, int words, int count)
 {
-    return (Bands){matrix_at(data, rows, layout_bands_of(layout, layout->group, count), words),
-                   count};
+    return (Bands){.mine =
+                       matrix_at(data, rows, layout_bands_of(layout, layout->group, count), words),
+                   .count = count};
 }
 
 Bands bands_part(const Layout *layout, Bands bands, Range range)
 {
     const Range columns = {range.first / layout->groups,
                            layout_bands_of(layout, layout->group, range.count)};
-    return (Bands){matrix_columns(bands.mine, columns), (int)range.count};
+    return (Bands){.mine = matrix_columns(bands.mine, columns), .count = (int)range.count};
 }
 
 /* ---- Chunks, with all their bands */
@@ -112,8 +113,9 @@ static void put_slice(const BandAlgebra *algebra, Bands bands, Range chunk, Matr
 static Work gemm_work(double elements, Matrix tall, double columns_moved)
 {
     const double words = (double)tall.rows * tall.words;
-    return (Work){2 * elements * words * tall.words, columns_moved * words * sizeof(double),
-                  LIMIT_DGEMM};
+    return (Work){.flops = 2 * elements * words * tall.words,
+                  .bytes = columns_moved * words * sizeof(double),
+                  .limit = LIMIT_DGEMM};
 }
 
 static void overlap(Engine *engine, double scale, Matrix left, Matrix right, int64_t below_diagonal,

@@ -69,8 +69,13 @@ void barrier_precondition(const Barrier *barrier, const Multigrid *k, Engine *en
 {
     const Box box = k->level[0].mesh.box;
 
-    weigh(engine, (ScaleArgs){box, bands, in, barrier->damping});
+    weigh(engine, (ScaleArgs){.box = box, .bands = bands, .x = in, .keep = barrier->damping});
     multigrid_cycle(k, engine, bands, in, out, false);
-    weigh(engine, (ScaleArgs){box, bands, out, barrier->damping, in, barrier->jacobi});
-    weigh(engine, (ScaleArgs){box, bands, in, barrier->undamping});
+    weigh(engine, (ScaleArgs){.box = box,
+                              .bands = bands,
+                              .x = out,
+                              .keep = barrier->damping,
+                              .y = in,
+                              .factor = barrier->jacobi});
+    weigh(engine, (ScaleArgs){.box = box, .bands = bands, .x = in, .keep = barrier->undamping});
 }

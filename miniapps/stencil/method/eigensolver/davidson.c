@@ -26,7 +26,10 @@ static void find_directions_of(States *states, Batch batch, double *directions)
         states->residuals[states_global_band(states, batch.first + k)] =
             sqrt(sums[k].xx * states_point_volume(states));
     }
-    engine_axpby(states->engine, (AxpbyArgs){box_words(box), batch.count, directions, directions,
+    engine_axpby(states->engine, (AxpbyArgs){.words = box_words(box),
+                                             .bands = batch.count,
+                                             .out = directions,
+                                             .x = directions,
                                              .each = factors[0]});
 }
 
@@ -57,9 +60,11 @@ static int normalise_columns(const States *states, Matrix matrix, const double *
     for (int64_t first = 0; first < matrix.columns; first += states->batch) {
         const Matrix part =
             matrix_columns(matrix, (Range){first, smaller(states->batch, matrix.columns - first)});
-        engine_axpby(states->engine,
-                     (AxpbyArgs){part.rows * part.words, (int)part.columns, part.data, part.data,
-                                 .each = factors + 2 * first});
+        engine_axpby(states->engine, (AxpbyArgs){.words = part.rows * part.words,
+                                                 .bands = (int)part.columns,
+                                                 .out = part.data,
+                                                 .x = part.data,
+                                                 .each = factors + 2 * first});
     }
     free(factors);
     return cleared;
@@ -75,14 +80,15 @@ static Status orthonormalise_directions(States *states, Bands w, int *dropped)
     double *squares = states->energies + states->count;
 
     states_overlap(states, states->psi, w, cross);
-    bands_mix(&states->algebra, w, true, &(MixTerm){states->psi, cross, -1}, 1);
+    bands_mix(&states->algebra, w, true,
+              &(MixTerm){.bands = states->psi, .weights = cross, .scale = -1}, 1);
     states_overlap(states, w, w, gram);
     TRY(states_eigen(states, gram, squares));
     if (squares[0] < -NEGLIGIBLE) {
         return FAIL(STATUS_BAD_INPUT, "S is not positive definite; make Q less negative");
     }
     *dropped = normalise_columns(states, gram, squares);
-    bands_mix(&states->algebra, w, false, &(MixTerm){w, gram, 1}, 1);
+    bands_mix(&states->algebra, w, false, &(MixTerm){.bands = w, .weights = gram, .scale = 1}, 1);
     return STATUS_OK;
 }
 
@@ -131,8 +137,9 @@ static Status take_lowest(States *states, Bands w, int dropped)
     TRY(states_eigen(states, h, states->energies));
 
     const Matrix lowest = matrix_columns(h, (Range){0, count});
-    const MixTerm terms[] = {{states->psi, matrix_rows(lowest, (Range){0, count}), 1},
-                             {w, matrix_rows(lowest, (Range){count, w.count}), 1}};
+    const MixTerm terms[] = {
+        {.bands = states->psi, .weights = matrix_rows(lowest, (Range){0, count}), .scale = 1},
+        {.bands = w, .weights = matrix_rows(lowest, (Range){count, w.count}), .scale = 1}};
     bands_mix(&states->algebra, states->psi, false, terms, COUNT_OF(terms));
     return STATUS_OK;
 }

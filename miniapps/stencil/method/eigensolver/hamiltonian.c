@@ -86,14 +86,18 @@ static void project(const Hamiltonian *hamiltonian, Projection args, const doubl
 
 void hamiltonian_project_plain(const Hamiltonian *hamiltonian, int bands, const double *in)
 {
-    project(hamiltonian, (Projection){bands, in, .plain = hamiltonian->plain}, (double[]){0, 0});
+    project(hamiltonian, (Projection){.bands = bands, .in = in, .plain = hamiltonian->plain},
+            (double[]){0, 0});
 }
 
 void hamiltonian_project_overlap(const Hamiltonian *hamiltonian, int bands, const double *in,
                                  bool also_plain)
 {
     project(hamiltonian,
-            (Projection){bands, in, also_plain ? hamiltonian->plain : NULL, hamiltonian->weighted},
+            (Projection){.bands = bands,
+                         .in = in,
+                         .plain = also_plain ? hamiltonian->plain : NULL,
+                         .weighted = hamiltonian->weighted},
             hamiltonian->model->projectors.q);
 }
 
@@ -107,9 +111,19 @@ void hamiltonian_apply(const Hamiltonian *hamiltonian, int bands, const double *
         engine_copy(engine, hamiltonian->shifts, energies, bands);
     }
     apply_stencil(engine, "hamiltonian", &hamiltonian->kinetic,
-                  (Sweep){hamiltonian->box, bands, in, out, hamiltonian->potential, shifts});
+                  (Sweep){.box = hamiltonian->box,
+                          .bands = bands,
+                          .in = in,
+                          .out = out,
+                          .potential = hamiltonian->potential,
+                          .shifts = shifts});
     if (hamiltonian->spheres.sites > 0) {
-        project(hamiltonian, (Projection){bands, in, NULL, hamiltonian->weighted, shifts},
+        project(hamiltonian,
+                (Projection){.bands = bands,
+                             .in = in,
+                             .plain = NULL,
+                             .weighted = hamiltonian->weighted,
+                             .shifts = shifts},
                 hamiltonian->model->projectors.d);
         engine_begin(engine, "add projectors");
         engine->kernels->common->add_projectors(engine->device, &hamiltonian->spheres, bands,

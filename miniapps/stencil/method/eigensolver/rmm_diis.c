@@ -31,8 +31,12 @@ static void improve(States *states, Batch batch)
         states->residuals[states_global_band(states, batch.first + k)] =
             sqrt(sums[k].xx * states_point_volume(states));
     }
-    engine_axpby(states->engine, (AxpbyArgs){box_words(box), batch.count, residual, residual,
-                                             change, .each = factors[0]});
+    engine_axpby(states->engine, (AxpbyArgs){.words = box_words(box),
+                                             .bands = batch.count,
+                                             .out = residual,
+                                             .x = residual,
+                                             .y = change,
+                                             .each = factors[0]});
     states_step_along(states, batch, residual);
 }
 

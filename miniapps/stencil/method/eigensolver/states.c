@@ -101,8 +101,10 @@ void states_destroy(States *states)
 
 Batch states_batch(const States *states, int first)
 {
-    return (Batch){first, (int)larger(smaller(states->batch, states->psi.mine.columns - first), 0),
-                   first * box_words(box_of(states))};
+    return (Batch){.first = first,
+                   .count =
+                       (int)larger(smaller(states->batch, states->psi.mine.columns - first), 0),
+                   .offset = first * box_words(box_of(states))};
 }
 
 int states_global_band(const States *states, int local)
@@ -139,8 +141,13 @@ void states_step_along(const States *states, Batch batch, double *in)
 
     if (states->barrier.high) {
         states_precondition(states, batch, in, step);
-        engine_axpby(states->engine,
-                     (AxpbyArgs){box_words(box_of(states)), batch.count, psi, psi, step, 1, 1});
+        engine_axpby(states->engine, (AxpbyArgs){.words = box_words(box_of(states)),
+                                                 .bands = batch.count,
+                                                 .out = psi,
+                                                 .x = psi,
+                                                 .y = step,
+                                                 .a = 1,
+                                                 .b = 1});
     } else {
         engine_begin(states->engine, "precondition");
         multigrid_cycle(&states->preconditioner, states->engine, batch.count, in, psi, true);

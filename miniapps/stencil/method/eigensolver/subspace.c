@@ -59,7 +59,8 @@ void states_overlap(States *states, Bands left, Bands right, Matrix out)
 static Work decomposition_work(const States *states, Matrix a, double cubes)
 {
     const double flops = cubes * pow((double)a.rows, 3) * a.words * a.words;
-    return (Work){flops / states->engine->layout.workers.size, 0, LIMIT_DGEMM};
+    return (Work){
+        .flops = flops / states->engine->layout.workers.size, .bytes = 0, .limit = LIMIT_DGEMM};
 }
 
 Status states_eigen(States *states, Matrix a, double *eigenvalues)
@@ -75,7 +76,8 @@ static void rotate(States *states, Matrix weights, bool upper)
 {
     const Bands before = states->psi;
 
-    bands_mix(&states->algebra, states->spare, false, &(MixTerm){before, weights, 1, upper}, 1);
+    bands_mix(&states->algebra, states->spare, false,
+              &(MixTerm){.bands = before, .weights = weights, .scale = 1, .upper = upper}, 1);
     states->psi = states->spare;
     states->spare = before;
 }

@@ -56,8 +56,11 @@ Box grid_box(const Grid *grid)
 
     for (int c = 0; c < 3; c++) {
         const double angle = 2 * M_PI * grid->k[c];
-        box.axis[c] =
-            (Axis){grid->size[c], 0, grid->size[c], !grid->periodic[c], {cos(angle), sin(angle)}};
+        box.axis[c] = (Axis){.size = grid->size[c],
+                             .first = 0,
+                             .count = grid->size[c],
+                             .walls = !grid->periodic[c],
+                             .phase = {cos(angle), sin(angle)}};
     }
     return box;
 }

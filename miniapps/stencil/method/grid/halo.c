@@ -28,7 +28,7 @@ typedef struct {
 static Neighbour neighbour_at(const Layout *layout, const Box *box, const int width[3], int piece)
 {
     const int side[3] = {piece / 9, piece / 3 % 3, piece % 3};
-    Neighbour neighbour = {box_region(box)};
+    Neighbour neighbour = {.region = box_region(box)};
     int place[3];
 
     for (int c = 0; c < 3; c++) {

@@ -75,7 +75,8 @@ Status layout_choose(const Grid *grid, const LayoutConfig *config, Layout *layou
             for (int z = 1; z <= MAX_PARTS && x * y * z <= config->ranks; z++) {
                 const int width[3] = {widest[0][x], widest[1][y], widest[2][z]};
                 const int most = (int)smaller(config->ranks / (x * y * z), config->bands);
-                const Layout tried = {{x, y, z}, config->groups > 0 ? config->groups : most};
+                const Layout tried = {.parts = {x, y, z},
+                                      .groups = config->groups > 0 ? config->groups : most};
                 if (width[0] > 0 && width[1] > 0 && width[2] > 0 && tried.groups <= most &&
                     cost_of(config, &tried, width) < least) {
                     least = cost_of(config, &tried, width);

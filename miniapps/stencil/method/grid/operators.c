@@ -98,6 +98,8 @@ void apply_jacobi(Engine *engine, const Stencil *a, double step, const Box *box,
 {
     const Stencil sweep = stencil_affine(a, -step, 1);
 
-    apply_stencil(engine, "jacobi", &sweep,
-                  (Sweep){*box, bands, x, out, .addend = b, .addend_scale = step});
+    apply_stencil(
+        engine, "jacobi", &sweep,
+        (Sweep){
+            .box = *box, .bands = bands, .in = x, .out = out, .addend = b, .addend_scale = step});
 }

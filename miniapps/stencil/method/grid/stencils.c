@@ -71,7 +71,7 @@ static bool flip_an_acute_angle(Superbase *base)
 Directions grid_directions(const Grid *grid)
 {
     enum { MAX_FLIPS = 24 };
-    Superbase base = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {-1, -1, -1}}};
+    Superbase base = {.vector = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {-1, -1, -1}}};
     Directions directions = {0};
 
     cell_dual(grid->cell, base.metric);
@@ -89,9 +89,10 @@ Directions grid_directions(const Grid *grid)
         const int *a = base.vector[SPLITS[k][2]];
         const int *b = base.vector[SPLITS[k][3]];
         if (angle_between(&base, SPLITS[k][0], SPLITS[k][1]) < 0) {
-            directions.along[directions.count++] = (Pair){
-                {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]},
-                -inner_product(&base, SPLITS[k][0], SPLITS[k][1])};
+            directions.along[directions.count++] =
+                (Pair){.step = {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2],
+                                a[0] * b[1] - a[1] * b[0]},
+                       .weight = -inner_product(&base, SPLITS[k][0], SPLITS[k][1])};
         }
     }
     for (int k = 0; k < 3 * directions.count; k++) {

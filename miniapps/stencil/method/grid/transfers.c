@@ -82,9 +82,10 @@ static AxisRule rule_create(Device *device, Line line)
             weight[output * taps + t] = weight_of(line, output, first[output] + t);
         }
     }
-    const AxisRule rule = {device_upload(device, first, line.to->count, sizeof *first),
-                           device_upload(device, weight, (int64_t)outputs * taps, sizeof *weight),
-                           taps};
+    const AxisRule rule = {
+        .first = device_upload(device, first, line.to->count, sizeof *first),
+        .weight = device_upload(device, weight, (int64_t)outputs * taps, sizeof *weight),
+        .taps = taps};
     free(first);
     free(weight);
     return rule;
@@ -137,7 +138,7 @@ Transfer transfer_create(Device *device, const Mesh *from, const Mesh *to, int w
                          .partial = mesh_is_divided(from) && !mesh_is_divided(to)};
 
     for (int c = 0; c < 3; c++) {
-        const Line line = {&from->box.axis[c], &to->box.axis[c], width};
+        const Line line = {.from = &from->box.axis[c], .to = &to->box.axis[c], .width = width};
         const Range inner = outputs_needing_no_halo(line);
         transfer.rule[c] = rule_create(device, line);
         transfer.reach[c] = transfer.partial ? 0 : reach_of(line);

@@ -109,7 +109,7 @@ static void choose_sweeps(Multigrid *multigrid, CycleKind kind, int l)
 
 static Level level_below(const Level *finer, const Grid *grid, CycleKind kind, int bands)
 {
-    Level level = {mesh_resized(&finer->mesh, grid->size), operator_on(grid, kind, 1)};
+    Level level = {.mesh = mesh_resized(&finer->mesh, grid->size), .a = operator_on(grid, kind, 1)};
     int width[3];
 
     for (int c = 0; c < 3; c++) {
@@ -126,7 +126,7 @@ void multigrid_plan(Multigrid *multigrid, CycleKind kind, const Mesh *mesh, int 
     Grid grid = mesh->grid;
     int levels = 1;
 
-    multigrid->level[0] = (Level){*mesh, operator_on(&grid, kind, radius)};
+    multigrid->level[0] = (Level){.mesh = *mesh, .a = operator_on(&grid, kind, radius)};
     for (; levels < MAX_LEVELS && coarsen(&grid, kind, levels); levels++) {
         multigrid->level[levels] = level_below(&multigrid->level[levels - 1], &grid, kind, bands);
     }

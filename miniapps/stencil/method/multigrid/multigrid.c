@@ -63,8 +63,12 @@ static void relax(const Cycle *cycle, const char *name, const Level *level, cons
         stencil_affine(&level->a, -step * x.scale, keep * x.scale + (folded ? step : 0));
 
     apply_stencil(cycle->engine, name, &stencil,
-                  (Sweep){level->mesh.box, cycle->bands, x.field, into.out,
-                          .addend = folded ? NULL : b, .addend_scale = step,
+                  (Sweep){.box = level->mesh.box,
+                          .bands = cycle->bands,
+                          .in = x.field,
+                          .out = into.out,
+                          .addend = folded ? NULL : b,
+                          .addend_scale = step,
                           .accumulate = into.accumulate});
 }
 
@@ -84,7 +88,7 @@ static Iterate correct(const Cycle *cycle, int l, const double *b, Iterate x)
         relax(cycle, "residual", level, b, x, 0, 1, (Sweep){.out = other_than(level, x.field)});
     }
     apply_transfer(cycle->engine, "restrict", &level->down,
-                   (TransferArgs){cycle->bands, residual, next->b});
+                   (TransferArgs){.bands = cycle->bands, .in = residual, .out = next->b});
 
     const bool merged = grid_points(&next->mesh.grid) * cycle->bands < SHORT_KERNEL;
     (merged ? engine_begin_merged : engine_begin)(cycle->engine, "coarser levels");
@@ -95,8 +99,12 @@ static Iterate correct(const Cycle *cycle, int l, const double *b, Iterate x)
         engine_end(cycle->engine, NO_WORK);
     }
     apply_transfer(cycle->engine, "interpolate", &level->up,
-                   (TransferArgs){cycle->bands, coarse.field, out, x.field, x.scale});
-    return (Iterate){out, 1};
+                   (TransferArgs){.bands = cycle->bands,
+                                  .in = coarse.field,
+                                  .out = out,
+                                  .addend = x.field,
+                                  .addend_scale = x.scale});
+    return (Iterate){.field = out, .scale = 1};
 }
 
 /* The last sweep goes `into` the caller's field, if one is given. */
@@ -104,20 +112,20 @@ static Iterate descend(const Cycle *cycle, int l, const double *b, Sweep into)
 {
     const Level *level = &cycle->multigrid->level[l];
     const int sweeps = level->before + level->after;
-    Iterate x = {NULL, 0};
+    Iterate x = {.field = NULL, .scale = 0};
 
     for (int k = 0; k < sweeps; k++) {
         if (k == level->before && l + 1 < cycle->multigrid->levels) {
             x = correct(cycle, l, b, x);
         }
         if (x.field == NULL) {
-            x = (Iterate){b, level->step[k]};
+            x = (Iterate){.field = b, .scale = level->step[k]};
             continue;
         }
         const Sweep next =
             k + 1 == sweeps && into.out != NULL ? into : (Sweep){.out = other_than(level, x.field)};
         relax(cycle, "jacobi", level, b, x, 1, level->step[k], next);
-        x = (Iterate){next.out, 1};
+        x = (Iterate){.field = next.out, .scale = 1};
     }
     return x;
 }
@@ -125,5 +133,6 @@ static Iterate descend(const Cycle *cycle, int l, const double *b, Sweep into)
 void multigrid_cycle(const Multigrid *multigrid, Engine *engine, int bands, const double *b,
                      double *x, bool accumulate)
 {
-    descend(&(Cycle){multigrid, engine, bands}, 0, b, (Sweep){.out = x, .accumulate = accumulate});
+    descend(&(Cycle){.multigrid = multigrid, .engine = engine, .bands = bands}, 0, b,
+            (Sweep){.out = x, .accumulate = accumulate});
 }

@@ -53,7 +53,13 @@ static double residual_norm(const Poisson *poisson)
 /* x = keep x + factor y */
 static void update(const Poisson *poisson, double keep, double *x, double factor, const double *y)
 {
-    engine_axpby(poisson->engine, (AxpbyArgs){words_of(poisson), 1, x, x, y, keep, factor});
+    engine_axpby(poisson->engine, (AxpbyArgs){.words = words_of(poisson),
+                                              .bands = 1,
+                                              .out = x,
+                                              .x = x,
+                                              .y = y,
+                                              .a = keep,
+                                              .b = factor});
 }
 
 static void remove_mean(const Poisson *poisson, double *x)
@@ -62,8 +68,10 @@ static void remove_mean(const Poisson *poisson, double *x)
 
     if (grid_all_periodic(grid)) {
         const double mean = products(poisson, x, x).x / (double)grid_points(grid);
-        engine_axpby(poisson->engine,
-                     (AxpbyArgs){words_of(poisson), 1, x, x, .a = 1, .offset = -mean});
+        engine_axpby(
+            poisson->engine,
+            (AxpbyArgs){
+                .words = words_of(poisson), .bands = 1, .out = x, .x = x, .a = 1, .offset = -mean});
     }
 }
 
@@ -73,8 +81,12 @@ static void measure_residual(Poisson *poisson)
     const Stencil minus_a = stencil_affine(&poisson->multigrid.level[0].a, -1, 0);
 
     apply_stencil(poisson->engine, "residual", &minus_a,
-                  (Sweep){poisson_mesh(poisson)->box, 1, poisson->potential, poisson->residual,
-                          .addend = poisson->charge, .addend_scale = 1});
+                  (Sweep){.box = poisson_mesh(poisson)->box,
+                          .bands = 1,
+                          .in = poisson->potential,
+                          .out = poisson->residual,
+                          .addend = poisson->charge,
+                          .addend_scale = 1});
     remove_mean(poisson, poisson->residual);
     poisson->norm[poisson->cycles] = residual_norm(poisson);
 }
@@ -111,7 +123,7 @@ static void conjugate_gradients(Poisson *poisson, double tolerance, int cycles)
         }
         before = rz;
         apply_stencil(poisson->engine, "laplacian", &poisson->multigrid.level[0].a,
-                      (Sweep){poisson_mesh(poisson)->box, 1, p, z});
+                      (Sweep){.box = poisson_mesh(poisson)->box, .bands = 1, .in = p, .out = z});
         const double length = rz / products(poisson, p, z).xy;
         update(poisson, 1, poisson->potential, length, p);
         update(poisson, 1, poisson->residual, -length, z);

@@ -164,7 +164,9 @@ static int sum_members(Pass *pass)
 /* Spare lanes repeat the last sink. */
 static void begin(Pass *pass, const Walk *walk, int first, int count)
 {
-    *pass = (Pass){walk, group_at(walk, first, count), (int)divide_up(count, FLOAT_LANES)};
+    *pass = (Pass){.walk = walk,
+                   .group = group_at(walk, first, count),
+                   .vectors = (int)divide_up(count, FLOAT_LANES)};
     for (int c = 0; c < 3; c++) {
         float low = 0, high = 0;
         for (int k = 0; k < pass->vectors * FLOAT_LANES; k++) {
@@ -201,7 +203,8 @@ static bool walk_part(const Walk *walk, int first, int count)
         const ForceSum *pull = &pass.total[k / FLOAT_LANES];
         const int lane = k % FLOAT_LANES;
         walk_store(walk, first + k,
-                   (Force){{pull->x[lane], pull->y[lane], pull->z[lane]}, pull->potential[lane]},
+                   (Force){.acceleration = {pull->x[lane], pull->y[lane], pull->z[lane]},
+                           .potential = pull->potential[lane]},
                    work);
     }
     fetch_add_int64(&walk->tally->pairs, pass.tally.pairs * count + members * (count - 1));

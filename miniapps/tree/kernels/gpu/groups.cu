@@ -226,7 +226,7 @@ DEVICE_INLINE int sum_members(const Walk &walk, Pass &pass)
 
 DEVICE_INLINE Pass begin(const Walk &walk, int first, int count)
 {
-    Pass pass = {group_at(&walk, first, count), {}, {}, INFINITY, 0, 0};
+    Pass pass = {.group = group_at(&walk, first, count), .nearest2 = INFINITY};
     float low[3] = {}, high[3] = {};
 
     UNROLL
