@@ -47,7 +47,7 @@ if(ASSAY_SCALAPACK)
   target_link_libraries(assay_linalg PUBLIC assay_parallel PRIVATE ${ASSAY_SCALAPACK})
 endif()
 
-# Likewise FFTW.
+# Apart, so that only the mini-apps that link it need FFTW.
 if(ASSAY_FFTW AND ASSAY_FFTW_THREADS AND ASSAY_FFTW_INCLUDE)
   add_library(assay_fourier STATIC gpu/cpu_fft.c gpu/fft.c)
   target_include_directories(assay_fourier PRIVATE ${ASSAY_FFTW_INCLUDE})

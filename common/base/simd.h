@@ -74,7 +74,7 @@ static inline double doubles_sum(Doubles x)
     return pairs[0][0] + pairs[0][1];
 }
 
-/* In double. */
+/* Sums the lanes in double precision. */
 static inline double floats_sum(Floats x)
 {
     typedef float HalfFloats __attribute__((vector_size(SIMD_BYTES / 2)));

@@ -47,7 +47,7 @@ Status device_open_gpu(int index, Device **device);
  * through the host. This has not yet run on two cards. */
 void device_enable_peer_access(Device *device, Device *peer);
 
-/* Also frees what is still allocated. Takes NULL. */
+/* Closes the device, and frees what is still allocated on it. Takes NULL. */
 void device_close(Device *device);
 
 Backend device_backend(const Device *device);

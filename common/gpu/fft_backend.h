@@ -5,7 +5,7 @@
 #include "gpu/fft.h"
 
 typedef struct {
-    /* Also says how much workspace the plan needs. */
+    /* Makes a plan, and says how much workspace it needs. */
     void *(*plan)(Device *, const FftShape *, FftDirection, double *real, double *spectrum,
                   size_t *workspace_bytes);
     void (*run)(Device *, void *plan, bool is_real, FftDirection, double *real, double *spectrum,

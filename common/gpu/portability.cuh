@@ -97,7 +97,7 @@ __device__ inline double warp_sums(double (&terms)[Count])
     }
 }
 
-/* Only in a kernel started by launch_cooperative(). */
+/* A barrier across all blocks. The kernel must come from launch_cooperative(). */
 __device__ inline void sync_grid()
 {
     cooperative_groups::this_grid().sync();

@@ -134,7 +134,7 @@ typedef struct {
     /* Fields and the app's own files. The result is saved even if this fails. */
     Status (*write)(Job *, Result *);
 
-    /* Also after a failure in any step. */
+    /* Frees the state. It is also called after a failure in any step. */
     void (*destroy)(Job *);
 } Workload;
 
@@ -169,7 +169,7 @@ typedef struct {
     Status (*command)(const Machine *, const CommonSettings *);
 } App;
 
-/* For a corrupt step: more than doubles a number in device memory. */
+/* Spoils a number in device memory for a corrupt step, by more than doubling it. */
 Status job_corrupt(const Job *job, double *element);
 
 /* Whether the command line or the case file has set this option, even to its default. */

@@ -39,7 +39,7 @@ static Status parse_gpus(const NumberList *list, MachineConfig *config)
     return STATUS_OK;
 }
 
-/* So that the result's parameters are the effective ones. */
+/* Writes the config back, so that the result has the effective parameters. */
 static void record_config(const MachineConfig *config, CommonSettings *common)
 {
     common->gpus.count = config->gpus;

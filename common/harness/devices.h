@@ -3,10 +3,10 @@
 
 #include "harness/request.h"
 
-/* From the options, over what the app reads in the user's file. */
+/* Chooses the hardware from the options, which win over the user's file. */
 Status devices_configure(Request *request, const Team *team, MachineConfig *config);
 
-/* Of all the different cards and CPUs that take part. Collective. */
+/* Gets the limits of each distinct card and CPU that takes part. Collective. */
 Status devices_obtain_limits(Job *job);
 
 /* After the timing: a run that has beaten a compute limit shows that the limits were measured on a

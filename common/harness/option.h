@@ -82,7 +82,7 @@ json_t *settings_identity(const Settings *settings);
 /* Makes a list three long: one number stands for all axes. */
 Status list_for_axes(const char *name, NumberList *list, bool whole_numbers);
 
-/* From three lengths, or three vectors. */
+/* Reads a cell from three lengths, or from three vectors. */
 Status list_as_cell(NumberList *list, double cell[3][3]);
 
 END_C_DECLARATIONS

@@ -34,19 +34,19 @@ char *lines_next(Lines *lines);
 /* Drops spaces, then one pair of quotes, from the ends. In place. */
 char *text_unwrap(char *text);
 
-/* In place. */
+/* Changes a text to lower case, in place. */
 char *text_lower(char *text);
 
 /* Whether all of `text` is one number; 1.5D-3 is. It may still be NaN or infinite. */
 bool text_to_number(const char *text, double *value);
 
-/* In any letter case. */
+/* The comparison ignores letter case. */
 bool text_ends_with(const char *text, const char *ending);
 
 /* The place of a word, in any letter case, in a list such as "a b c" or "a|b|c"; or -1. */
 int text_place_in(const char *word, const char *list);
 
-/* The same for the first `length` characters of a text. */
+/* Like text_place_in(), for the first `length` characters of a text. */
 int text_place_of_start(const char *text, size_t length, const char *list);
 
 static inline const char *text_or(const char *text, const char *otherwise)

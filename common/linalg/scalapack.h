@@ -6,7 +6,7 @@
 
 typedef struct ProcessGrid ProcessGrid;
 
-/* As square as the team allows. */
+/* Makes a BLACS grid that is as square as the team allows. */
 ProcessGrid *process_grid_create(const Team *team);
 void process_grid_destroy(ProcessGrid *grid);
 

@@ -54,7 +54,7 @@ Status output_begin(OutputFile *file, const char *path, bool overwrite)
     *file = (OutputFile){.path = memory_printf("%s", path), .overwrite = overwrite};
     TRY(check_target(path, overwrite));
 
-    /* Not mkstemp(), whose files only their owner can read. */
+    /* mkstemp() would not do, since only their owner can read its files. */
     for (int attempt = 0;; attempt++) {
         char *name = memory_printf("%s.%d-%d.partial", path, (int)getpid(), attempt);
         const int descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL, 0666);

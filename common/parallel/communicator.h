@@ -95,7 +95,7 @@ void comm_wait(CommRequest *request);
 
 void comm_allreduce(Communicator *comm, double *data, int64_t count);
 
-/* From rank 0. */
+/* Copies rank 0's bytes to all ranks. */
 void comm_broadcast(Communicator *comm, void *data, size_t bytes);
 
 /* Every rank gets the `bytes[r]` of each rank r, in the order of the ranks. */

@@ -18,7 +18,7 @@ typedef struct {
     double count;
 } Dataset;
 
-/* At the top of the file, in any letter case. */
+/* Opens a dataset at the top of the file, whatever the letter case of its name. */
 static hid_t open_by_name(hid_t file, const char *name)
 {
     H5G_info_t top = {0};

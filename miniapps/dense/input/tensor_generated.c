@@ -25,7 +25,7 @@ static int mode_at(const Tensor *tensor, Modes modes, int a)
     return wrapped_index(modes.shift + modes.sign * a, tensor->auxiliary);
 }
 
-/* Of a size that puts Q's eigenvalues around 0.1, as in water. */
+/* The amplitude puts Q's eigenvalues around 0.1, as in water. */
 static double amplitude(const Tensor *tensor, int i, int a)
 {
     const double pairs = (double)tensor->occupied * tensor->virtuals;

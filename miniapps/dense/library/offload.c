@@ -116,7 +116,7 @@ static Status open_gpu(void)
     return device_open_gpu(survey.index, &pipeline.worker);
 }
 
-/* With a reason in failure_message(), said once. */
+/* Stops using the GPU, and prints the reason in failure_message() once. */
 static void give_up_device(void)
 {
     if (settings.needs_gpu) {

@@ -12,5 +12,5 @@ bool offload_is_under_way(void);
  * returns false. Collective over the BLACS context, unless the grid has one process. */
 bool offload(const Product *product, int context);
 
-/* For the report. */
+/* Counts a call, for the report at exit. */
 void offload_count(Routine routine, bool taken, double flops);

@@ -1,4 +1,4 @@
-/* From the options to a product, and the bare library's part of it. */
+/* Turns the options into a product, and finds the bare library's part of it. */
 #pragma once
 
 #include "dense/tasks/settings.h"

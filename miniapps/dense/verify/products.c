@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Of the sum of the terms' sizes, as they add up at random. */
+/* The tolerance is relative to the terms' sizes, summed as at random. */
 static const double ROUNDING = 1e-13;
 
 /* New arrays of this process's global indices. */

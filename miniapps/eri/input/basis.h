@@ -33,7 +33,7 @@ typedef struct {
 /* The user's. */
 int shell_functions(const Shell *shell);
 
-/* For all atoms; or with `only` not negative, for that one. */
+/* Makes the basis of all atoms, or of atom `only` if that is not negative. */
 Basis basis_create(const Molecule *molecule, int only);
 void basis_free(Basis *basis);
 

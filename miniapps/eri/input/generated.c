@@ -7,7 +7,7 @@
 
 enum { HYDROGEN = 1, CARBON = 6, NITROGEN = 7, OXYGEN = 8 };
 
-/* In angstrom and degrees. */
+/* Lengths are in angstrom, and angles in degrees. */
 static Atom add_bonded(Molecule *molecule, int element, Atom a, double distance, Atom b,
                        double angle, Atom c, double dihedral)
 {

@@ -161,7 +161,7 @@ static Status place_by_references(const Geometry *geometry, const Line *line, co
     return STATUS_OK;
 }
 
-/* As in "C1-CT-0.1(Iso=13)". A dummy is element 0. */
+/* Reads an atom's label, such as "C1-CT-0.1(Iso=13)". A dummy is element 0. */
 static Status identify(const Line *line, const char *word, int *element)
 {
     const size_t length = strcspn(word, "-(");

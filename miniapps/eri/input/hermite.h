@@ -23,7 +23,7 @@ typedef struct {
 /* False if the product is negligible. */
 bool product_of(const Shell *a, int i, const Shell *b, int j, int extra_power, Product *product);
 
-/* By the order of derivative along x, y and z. */
+/* The indices are the orders of the derivative along x, y and z. */
 typedef double Derivatives[HIGHEST_ORDER + 1][HIGHEST_ORDER + 1][HIGHEST_ORDER + 1];
 
 void derivatives_clear(int order, Derivatives derivatives);

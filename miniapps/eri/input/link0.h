@@ -28,5 +28,5 @@ Link0Kind link0_kind(const char *line);
  * replaces an earlier one. */
 void link0_take(Link0 *link0, const char *line, Hardware hardware);
 
-/* Fills in what the wish leaves unsaid. It then points into `link0`. */
+/* Fills in what the config leaves unset. It then points into `link0`. */
 void link0_apply(Link0 *link0, MachineConfig *config);

@@ -49,7 +49,7 @@ static bool is_one_of(Keyword keyword, const char *list)
     return is_listed(keyword.word, keyword.length, list);
 }
 
-/* With a prefix such as the R of RMP2. */
+/* Matches a keyword after a prefix, such as the R of RMP2. */
 static bool is_one_of_after(Keyword keyword, const char *prefix, const char *list)
 {
     const size_t skipped = strlen(prefix);

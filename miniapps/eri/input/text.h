@@ -36,7 +36,7 @@ void text_skip_section(Text *text);
 
 enum { MAX_WORDS = 128 };
 
-/* In lower case. */
+/* The words are kept in lower case. */
 typedef struct {
     int count;
     const char *word[MAX_WORDS]; /* empty after the last */

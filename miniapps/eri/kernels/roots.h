@@ -129,6 +129,6 @@ SHARED_INLINE void few_near_roots(const RootTables *tables, int roots, double x,
     found[0].weight = m[0] - found[1].weight;
 }
 
-/* In host memory, for up to `most` roots. */
+/* Makes the tables in host memory, for up to `most` roots. */
 C_LINKAGE RootTables root_tables_create(int most);
 C_LINKAGE void root_tables_destroy(RootTables *tables);

@@ -155,7 +155,7 @@ static void report_quartets(Job *job)
     report_value(&job->report, "screened_fraction", 1 - total / (pairs * (pairs + 1) / 2));
 }
 
-/* From the timed J and K. */
+/* The energies come from the timed J and K. */
 static Status report_energies(Job *job)
 {
     const Problem *problem = job->state;

@@ -51,7 +51,7 @@ SHARED_INLINE int axis_frequency(const WaveAxis *axis, int index)
     return axis->part + (index < axis->positives ? index : index - axis->count) * axis->parts;
 }
 
-/* Of a frequency that this part holds. */
+/* The local index of a frequency that this part holds. */
 SHARED_INLINE int axis_index(const WaveAxis *axis, int frequency)
 {
     return (frequency - axis->part) / axis->parts + (frequency < 0 ? axis->count : 0);

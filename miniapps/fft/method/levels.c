@@ -8,7 +8,7 @@
 /* Waves that lie on the sphere are kept, however their length is rounded. */
 static const double CUTOFF_MARGIN = 1 + 1e-12;
 
-/* Of the busiest rank, in real space and in G space. */
+/* The load of the busiest rank, in real space and in G space. */
 static int64_t load_of(const int size[3], int first, int second)
 {
     return divide_up(size[0], first) * divide_up(size[1], second) * size[2] +

@@ -49,7 +49,8 @@ void solver_reset(Solver *solver);
 /* A rank's part of a field, in new host memory. NULL on failure. */
 double *field_fetch(const Solver *solver, int level, const Field *field);
 
-/* Likewise the list, and where the finest box has each of its waves. Free both, even on failure. */
+/* Copies the list to the host, with each wave's place in the finest box. Free both, even on
+ * failure. */
 Status list_fetch(const Solver *solver, Complex **list, uint32_t **places);
 
 /* These are collective. The second does the same transforms, and nothing else. */

@@ -31,6 +31,6 @@ double transform_bytes(const Levels *levels);
 Status transform_create(Transform *transform, double *const real[MAX_LEVELS]);
 void transform_destroy(Transform *transform);
 
-/* Not normalised. Going backward spoils the box. Collective. */
+/* The transform is not normalised, and going backward spoils the box. Collective. */
 Status transform_run(Transform *transform, int level, FftDirection direction, double *real,
                      Complex *box);

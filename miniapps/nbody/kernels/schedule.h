@@ -47,7 +47,7 @@ SHARED_INLINE int64_t level_ticks(int level)
     return ERA_TICKS >> level;
 }
 
-/* From a particle's last step to the block's time. */
+/* The ticks from a particle's last step to the block's time. */
 SHARED_INLINE int64_t ticks_to_block(int level, Block block)
 {
     return block.time - (block.now & -level_ticks(level));

@@ -20,6 +20,6 @@ Status force_loop_create(ForceLoop *loop, Hybrid *hybrid, const Cluster *primary
 Status force_loop_run(ForceLoop *loop, Block block, Range part);
 Status force_loop_balance(ForceLoop *loop, Block block);
 
-/* Of this rank's sources with so many sinks. */
+/* The pair interactions of this rank's sources with so many sinks. */
 double force_pairs(const Cluster *cluster, int64_t sinks);
 Work force_work(const Cluster *cluster, int64_t sinks);

@@ -29,7 +29,7 @@ double reference_distance(const double a[3], const double b[3]);
 /* The position and velocity of a body at `now`, from its last step. */
 Body reference_predict(const Cluster *cluster, const Body *body, int64_t now);
 
-/* On body i, from all the others as they stand, in long double. */
+/* The force on body i from all the others as they stand, in long double. */
 ReferenceForce reference_force(const Cluster *cluster, const Body *bodies, int64_t i);
 
 /* Compares `words` words of a force from `first_word` on with the reference, in units of its scale.

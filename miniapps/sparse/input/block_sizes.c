@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* With no padding, and small enough to keep some sparsity. */
+/* This size needs no padding, and is small enough to keep some sparsity. */
 enum { CONVENIENT_SIZE = 16 };
 
 static Status read_line(const Lines *lines, char *line, Dimension *dimension)

@@ -15,8 +15,8 @@ typedef struct {
     Lines lines;
     EntryFormat format;
     bool symmetric;   /* a Matrix Market header says so */
-    int order;        /* likewise; 0 if the file does not say */
-    int64_t promised; /* entries, likewise */
+    int order;        /* from that header; 0 if the file does not say */
+    int64_t promised; /* the number of entries that the header states */
     int64_t count;
     Entry next;    /* the place of an array's next value */
     char *pending; /* a line that has been read, and not yet used */

@@ -28,7 +28,7 @@ typedef struct {
     const Water *water;
     int size[3];
     int (*site)[3];  /* of each molecule */
-    double (*at)[3]; /* likewise */
+    double (*at)[3]; /* the position of each molecule */
     int *molecule;   /* at each site, or -1 */
     bool overlap;    /* which matrix is being filled */
 } Lattice;
@@ -85,7 +85,7 @@ static void place_molecules(Lattice *lattice)
     }
 }
 
-/* As near to a cube as holds them; a few sites may stay empty. */
+/* The lattice is as near to a cube as holds the molecules. A few sites may stay empty. */
 static Lattice lattice_create(const Water *water)
 {
     Lattice lattice = {.water = water, .size = {1, 1, 1}};
@@ -105,7 +105,7 @@ static Lattice lattice_create(const Water *water)
     return lattice;
 }
 
-/* By the nearest image; 0 beyond the cutoff. */
+/* The coupling to the nearest image, which is 0 beyond the cutoff. */
 static double strength_between(const Lattice *lattice, int first, int second)
 {
     double square = 0;

@@ -13,7 +13,7 @@
 
 enum { PAD = 8, UNIT_WORDS = PAD * PAD, MAX_TILE_SIDE = 8 };
 
-/* The same for every matrix of a run. */
+/* The shape of the tiles, which is the same for every matrix of a run. */
 typedef struct {
     int side;
     int shift; /* a tile's key is its row << shift | its column */
@@ -32,7 +32,7 @@ typedef struct {
     uint64_t *key;   /* rising. These four arrays are one allocation. */
     double *largest; /* of a tile's norms; negative if it has no block left */
     Block *block;    /* [tile][row][column] */
-    double *norm;    /* Frobenius norms, likewise */
+    double *norm;    /* the Frobenius norm of each of those blocks */
     double *data;
     int64_t units; /* of `data`, which may have gaps where blocks were dropped */
     int64_t blocks;

@@ -41,7 +41,7 @@ typedef struct {
     uint64_t *keys;
 } KeyArgs;
 
-/* For each tile. */
+/* The index runs over the tiles. */
 DEVICE_INLINE void list_keys(const KeyArgs *args, int64_t tile)
 {
     const Sparse *matrix = &args->term.matrix;
@@ -71,14 +71,14 @@ typedef struct {
     int64_t *run_start;
 } Runs;
 
-/* For each key. */
+/* The index runs over the keys. */
 DEVICE_INLINE void mark_runs(const Runs *runs, int64_t k)
 {
     runs->number[k] = runs->keys[k] != runs->none && (k == 0 || runs->keys[k] != runs->keys[k - 1]);
 }
 DEFINE_FOR_EACH(mark_runs, Runs)
 
-/* For each key, and one more. */
+/* The index runs over the keys, and one past them. */
 DEVICE_INLINE void list_runs(const Runs *runs, int64_t k)
 {
     if (k == runs->count) {
@@ -90,7 +90,7 @@ DEVICE_INLINE void list_runs(const Runs *runs, int64_t k)
 }
 DEFINE_FOR_EACH(list_runs, Runs)
 
-/* For each slot: the sum has a block wherever a term has. */
+/* The sum has a block in each slot where a term has one. */
 DEVICE_INLINE void shape_blocks(const AddArgs *addition, int64_t slot)
 {
     const int64_t row = row_of_slot(&addition->out, slot);

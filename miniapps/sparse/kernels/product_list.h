@@ -40,7 +40,7 @@ typedef struct {
     int64_t *in_row, *in_column; /* blocks; the second may be NULL */
 } LineCountArgs;
 
-/* For each row of each tile, and the column of the same number. */
+/* An index is one row of a tile, with the column of the same number. */
 DEVICE_INLINE void count_lines(const LineCountArgs *args, int64_t item)
 {
     const Sparse *matrix = &args->matrix;
@@ -68,7 +68,7 @@ typedef struct {
     int64_t *total;
 } CandidateArgs;
 
-/* For each k: how many products there would be with no filter. */
+/* Counts the products that each k would have with no filter. */
 DEVICE_INLINE void count_candidates(const CandidateArgs *args, int64_t k)
 {
     fetch_add_int64(args->total, args->in_a_column[k] * args->in_b_row[k]);
@@ -123,7 +123,7 @@ DEVICE_INLINE void pair_tiles(const PairArgs *args, int64_t tile, int lane)
 }
 DEFINE_FOR_EACH_WARP(pair_tiles, PairArgs)
 
-/* For each step of each pair. */
+/* An index is one step of one pair of tiles. */
 DEVICE_INLINE void filter_products(const PairArgs *args, int64_t item)
 {
     const Format format = args->a.format;
@@ -167,7 +167,7 @@ typedef struct {
     int copies;        /* so that the additions do not all wait for each other */
 } TallyArgs;
 
-/* For each batch. */
+/* The index runs over the batches. */
 DEVICE_INLINE void find_batch_tiles(const TallyArgs *args, int64_t batch)
 {
     args->list.batch_tile[batch] = tile_from(&args->c, args->list.batch_key[batch]);

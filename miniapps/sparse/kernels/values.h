@@ -79,7 +79,7 @@ DEVICE_INLINE double lane_product(const double *x, const double *y, Block block,
     return sum;
 }
 
-/* For each slot. */
+/* The index runs over the slots. */
 DEVICE_INLINE void measure_norms(const Sparse *matrix, int64_t slot, int lane)
 {
     const Block block = matrix->block[slot];
@@ -122,7 +122,7 @@ typedef struct {
         discs; /* [block row][longest][2]: the diagonal element, and the sum of the others' sizes */
 } DiscArgs;
 
-/* For each row of each block row: Gershgorin's discs. */
+/* Finds the Gershgorin disc of each row of each block row. */
 DEVICE_INLINE void sum_discs(const DiscArgs *args, int64_t item, int lane)
 {
     const Sparse *matrix = &args->matrix;

@@ -29,13 +29,13 @@ typedef struct {
     Dimension dimension[3]; /* m, n and k; a square problem has only the first */
     int dimensions;
 
-    /* For the density. */
+    /* The density task uses these. */
     Water water;
     FileSurvey survey[2];
     Density density;
     double better_filter; /* from check_density() */
 
-    /* For a multiplication. */
+    /* The multiplication tasks use these. */
     Perf perf;
     BlockMatrix operand[3]; /* A, B and the old C */
     Multiplication call;

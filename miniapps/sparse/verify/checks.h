@@ -44,7 +44,7 @@ typedef struct {
     double *size;
 } Vector;
 
-/* Of random signs. */
+/* Makes a vector of random signs. */
 Vector vector_at_random(int64_t length);
 Vector vector_times(const Team *team, Operand operand, Vector x);
 void vector_free(Vector vector);

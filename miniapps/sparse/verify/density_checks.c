@@ -85,12 +85,13 @@ static void measure(const Team *team, const DensityClaim *claim, const double *t
                 .reason = "Z S Z x against x, for random x; within what the filter leaves"},
         minus(CHAIN(team, y, z, s), 1, x), 1, tolerance[ROOT]);
     checks[IDEMPOTENCY] = check_vanishes(
-        (Check){.name = "idempotency", .reason = "(X^2 - X) x, in the orthonormal basis; likewise"},
+        (Check){.name = "idempotency",
+                .reason = "(X^2 - X) x, in the orthonormal basis; within the filter's effect"},
         CHAIN(team, defect, z, s), 0.25, tolerance[IDEMPOTENCY]);
-    checks[COMMUTATOR] =
-        check_vanishes((Check){.name = "commutator",
-                               .reason = "(H X - X H) x in that basis, in hartree; likewise"},
-                       CHAIN(team, commutator, z), 0.5, tolerance[COMMUTATOR]);
+    checks[COMMUTATOR] = check_vanishes(
+        (Check){.name = "commutator",
+                .reason = "(H X - X H) x in that basis, in hartree; within the filter's effect"},
+        CHAIN(team, commutator, z), 0.5, tolerance[COMMUTATOR]);
     vector_free(y);
     vector_free(defect);
     vector_free(commutator);

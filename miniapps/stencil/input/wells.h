@@ -29,5 +29,5 @@ void visit_nearby(const Grid *grid, const Box *box, const double centre[3], doub
 /* Adds the sum of amplitude exp(-d^2 / 2 sigma^2) to a real field in host memory. */
 void wells_add_to(const Wells *wells, const Grid *grid, const Box *box, double *field);
 
-/* Likewise the sum of (omega_c d_c)^2 / 2, about the middle of the cell. */
+/* Adds the sum of (omega_c d_c)^2 / 2, where d is measured from the middle of the cell. */
 void harmonic_add_to(const double omega[3], const Grid *grid, const Box *box, double *field);

@@ -102,7 +102,7 @@ SHARED_INLINE DotProducts dot_products_plus(DotProducts a, DotProducts b)
     return sum;
 }
 
-/* At most so many partial sums make up a band's, in a fixed order. */
+/* A band's sum is made of at most this many partial sums, in a fixed order. */
 enum { PRODUCT_PARTS = 1024 };
 
 /* A site has 4, 13 or 18 projectors. */

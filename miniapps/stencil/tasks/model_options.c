@@ -1,4 +1,4 @@
-/* From the options to a model. */
+/* Turns the options into a model. */
 #include "stencil/tasks/problem.h"
 
 #include "cube/cube.h"

@@ -54,7 +54,7 @@ typedef struct {
     Model model;
     Engine engine;
     Mesh mesh; /* in a dry run, rank 0's */
-    /* Only the task's own is used. */
+    /* Only the member of the running task is used. */
     Scf scf;
     Eigen eigen;
     Poisson poisson;

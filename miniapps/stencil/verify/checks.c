@@ -20,7 +20,7 @@ static double energy_scale(const States *states, GlobalField potential)
            fabs(d[1]);
 }
 
-/* For each band, <band|first> and <band|second>. */
+/* Returns <band|first> and <band|second> for each band. */
 static Number *project_bands(const States *states, GlobalField first, GlobalField second)
 {
     Engine *engine = states->engine;

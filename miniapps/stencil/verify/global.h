@@ -34,7 +34,7 @@ Number global_dot(GlobalField x, GlobalField y);
 double global_norm(GlobalField x);
 double global_largest(GlobalField x);
 
-/* In place, and only if every axis is periodic. */
+/* Subtracts the mean in place, if every axis is periodic. */
 void global_remove_mean(GlobalField x);
 
 /* Along one axis, u(index) = factor u(stored), for any index at all. */
@@ -51,7 +51,7 @@ double global_laplacian_diagonal(const Grid *grid, int radius, double scale);
 GlobalField global_mehrstellen_a(GlobalField u);
 GlobalField global_mehrstellen_b(GlobalField u);
 
-/* In place: x += step (b - scale Lap x) */
+/* One Jacobi sweep, in place: x += step (b - scale Lap x). */
 void global_jacobi(GlobalField x, GlobalField b, int radius, double scale, double step);
 
 /* Restricts or interpolates to the sizes of `to`. */

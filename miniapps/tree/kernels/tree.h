@@ -30,7 +30,7 @@ typedef struct ALIGNED {
     uint64_t cost : 24;  /* of its last walk */
 } Motion;
 
-/* In the frame's units. */
+/* Lengths and masses are in the frame's units. */
 typedef struct ALIGNED {
     float acceleration[3];
     float potential;

@@ -87,7 +87,7 @@ static void check_all(Report *report, const ForceClaim *claim, Sample *samples, 
 
 enum { BLOCK = 1024 };
 
-/* By rows: x, y, z and mass. */
+/* The rows are x, y, z and mass. */
 typedef double Block[4][BLOCK];
 
 static void add_sources(Block block, int count, int64_t self, const double at[3], double eps2,

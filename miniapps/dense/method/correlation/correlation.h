@@ -60,7 +60,7 @@ double rpa_energy(const Rpa *rpa);
 /* Holds U, where U^T U = I + Q at the last point. */
 Matrix rpa_factor(const Correlation *correlation);
 
-/* Of virtual orbital a, in a pair's projection. */
+/* The weight of virtual orbital a in a pair's random projection. */
 double mp2_weight(int a);
 MemoryNeeds mp2_plan(Correlation *correlation, int64_t ranks);
 void mp2_create(Correlation *correlation);

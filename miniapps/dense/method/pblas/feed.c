@@ -222,7 +222,7 @@ void feed_post(Pipeline *pipeline, const Tile *tile, int side, Panel panel)
         (Messages){.data = received, .list = feed->messages[1], .count = feed->peers});
 }
 
-/* For a grid of one process. */
+/* With one process, a panel can be used where it lies. */
 static Matrix panel_in_place(const View *view, Panel panel)
 {
     const Range terms = terms_of(view, 0, panel.terms);

@@ -3,7 +3,7 @@
 
 #include "dense/method/pblas/pipeline.h"
 
-/* Of C, in global and in local indices. */
+/* A tile of C, in global and in local indices. */
 typedef struct {
     const Product *product;
     Range global[2];

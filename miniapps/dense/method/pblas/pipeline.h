@@ -47,7 +47,7 @@ typedef struct {
     DeviceEvent *landed[2], *used[2], *summed[STRIPS], *fetched[2];
 } Pipeline;
 
-/* In global rows and columns of C, and terms. */
+/* A tile's extent in global rows and columns of C, and a panel's depth. */
 typedef struct {
     int64_t extent[2];
     int64_t depth;

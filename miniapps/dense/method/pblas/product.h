@@ -43,7 +43,7 @@ bool product_describe(Product *product, Argument a, Argument b, Argument c);
 /* Whether this process's leading dimensions are valid too. */
 bool product_fits(const Product *product);
 
-/* For a triangle, n (n + 1) k; else 2 m n k. */
+/* Counts n (n + 1) k flops for a triangle, and otherwise 2 m n k. */
 double product_flops(const Product *product);
 
 /* The axis of a factor, as it is stored, that C has too. The other is summed over. */

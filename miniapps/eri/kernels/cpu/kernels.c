@@ -73,7 +73,7 @@ static void digest(Sums *sums, const ShellPair *bra, int ket_index, const double
     }
 }
 
-/* And clears the block. */
+/* Adds a block to J, and clears it. */
 static void add_coulomb_block(const Matrices *m, const ShellPair *pair, const int n[2],
                               double *block)
 {

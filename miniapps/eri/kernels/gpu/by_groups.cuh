@@ -31,7 +31,7 @@ template <class Shape> struct Groups {
         std::min(threads / Shape::kets, max_words / (tables_a_quartet * pitch));
     static constexpr int words =
         std::max(quartets * tables_a_quartet * pitch, 2 * (na + nb) * partial_pitch);
-    static constexpr int stretch = quartets <= 4 ? threads : 4 * threads;
+    static constexpr int chunk = quartets <= 4 ? threads : 4 * threads;
 
     const ClassBuild &build;
     const ShellPair &bra;
@@ -248,10 +248,10 @@ __global__ __launch_bounds__(threads, Groups<Shape>::blocks_wanted) void quartet
     GPU_PARAMETER ClassBuild build, int pieces)
 {
     using Round = Groups<Shape>;
-    __shared__ Survivor list[Round::stretch];
+    __shared__ Survivor list[Round::chunk];
     __shared__ int functions[Round::quartets][2];
     __shared__ double shared[Round::words];
-    const Task task = Task::number(build, blockIdx.x, Round::stretch, pieces);
+    const Task task = Task::number(build, blockIdx.x, Round::chunk, pieces);
     const int count = list_survivors(build, task, list);
     const ShellPair &bra = build.bra.pair[task.bra];
     int taken = 0;
@@ -270,5 +270,5 @@ template <class Shape> void launch_groups(Device *device, const ClassBuild &buil
     const int pieces = Task::pieces(device, build);
 
     gpu::launch(device, "quartets", quartets_by_groups<Shape>,
-                Task::count(build, Groups<Shape>::stretch, pieces), threads, build, pieces);
+                Task::count(build, Groups<Shape>::chunk, pieces), threads, build, pieces);
 }

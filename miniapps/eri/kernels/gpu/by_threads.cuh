@@ -180,7 +180,7 @@ template <class Shape, int Cut> struct ThreadQuartet {
         }
     }
 
-    /* For the whole warp. */
+    /* All lanes of the warp must call this. */
     __device__ void digest(Runs &stage, int runs) const
     {
         const Matrices &m = build.matrices;
@@ -218,7 +218,7 @@ __global__ __launch_bounds__(gpu::warp_size, warps_wanted<Shape>) void quartets_
     using Quartet = ThreadQuartet<Shape, Cut>;
     __shared__ Queue queue;
     __shared__ typename Quartet::Runs stage;
-    Task task = Task::number(build, blockIdx.x, Queue::stretch, pieces);
+    Task task = Task::number(build, blockIdx.x, Queue::chunk, pieces);
     const ShellPair bra = build.bra.pair[task.bra];
     int tail = 0, taken = 0;
 
@@ -245,5 +245,5 @@ template <class Shape, int Cut> void launch_threads(Device *device, const ClassB
     const int pieces = Task::pieces(device, build);
 
     gpu::launch(device, "quartets", quartets_by_threads<Shape, Cut>,
-                Task::count(build, Queue::stretch, pieces), gpu::warp_size, build, pieces);
+                Task::count(build, Queue::chunk, pieces), gpu::warp_size, build, pieces);
 }

@@ -49,7 +49,7 @@ constexpr int lower_of(int kind)
     return kind - higher_of(kind) * (higher_of(kind) + 1) / 2;
 }
 
-/* For a class whose higher kind is `Bra`, before it was turned. */
+/* Launches the class whose higher kind is `Bra`, before any swap of bra and ket. */
 template <int Bra, int Ket = 0> void launch_with_bra(Device *device, const ClassBuild *build)
 {
     if (build->lower_kind == Ket) {

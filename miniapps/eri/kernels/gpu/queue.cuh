@@ -4,8 +4,8 @@
 #include "eri/kernels/gpu/tasks.cuh"
 
 struct Queue {
-    static constexpr int stretch = 1024; /* kets in a task: more would leave a long tail */
-    static constexpr int at_once = 2;    /* for each lane, so that their loads overlap */
+    static constexpr int chunk = 1024; /* kets in a task: more would leave a long tail */
+    static constexpr int at_once = 2;  /* for each lane, so that their loads overlap */
     static constexpr int room = 128;
     Survivor ring[room];
 

@@ -1,4 +1,4 @@
-/* What the tuned kernels share. A task is one bra with a stretch of the kets. Those are screened
+/* What the tuned kernels share. A task is one bra with a chunk of the kets. Those are screened
  * first, so that all threads then have work. */
 #pragma once
 
@@ -46,7 +46,7 @@ struct Task {
     int bra;
     int first, end; /* kets */
 
-    /* The first stretch has the heaviest kets. With few bras, its tasks would leave the card half
+    /* The first chunk has the heaviest kets. With few bras, its tasks would leave the card half
      * idle to the end, so it is cut into this many pieces. */
     static int pieces(const Device *device, const ClassBuild &build)
     {
@@ -61,20 +61,20 @@ struct Task {
         return pieces;
     }
 
-    static int64_t count(const ClassBuild &build, int stretch, int pieces)
+    static int64_t count(const ClassBuild &build, int chunk, int pieces)
     {
         return share_length(build.share, build.bra.count) *
-               (divide_up(build.ket.count, stretch) + pieces - 1);
+               (divide_up(build.ket.count, chunk) + pieces - 1);
     }
 
     /* Tasks that run together have the same kets, which then stay in the caches. */
-    static __device__ Task number(const ClassBuild &build, unsigned index, int stretch, int pieces)
+    static __device__ Task number(const ClassBuild &build, unsigned index, int chunk, int pieces)
     {
         const unsigned turns = share_length(build.share, build.bra.count);
         const int bra = share_bra(build.share, (int)(index % turns));
         const int column = (int)(index / turns);
-        const int length = column < pieces ? stretch / pieces : stretch;
-        const int first = column < pieces ? column * length : (column - pieces + 1) * stretch;
+        const int length = column < pieces ? chunk / pieces : chunk;
+        const int first = column < pieces ? column * length : (column - pieces + 1) * chunk;
         const int end = min(first + length, same_lists(&build) ? bra + 1 : build.ket.count);
         return bra < build.bra.count ? Task{.bra = bra, .first = first, .end = end} : Task{};
     }
@@ -90,7 +90,7 @@ struct Task {
     }
 };
 
-/* For a whole warp, whose first lane has the quartets. */
+/* All lanes of a warp call this. The first has the count of quartets. */
 __device__ inline void report_work(const ClassBuild &build, int quartets, int primitives)
 {
     primitives = gpu::warp_sum(primitives);

@@ -19,7 +19,7 @@ typedef struct {
 Pairs pairs_create(const Basis *basis, const RootTables *roots, double screen);
 void pairs_free(Pairs *pairs);
 
-/* For a PairList; to be freed. */
+/* Returns a PairList's interleaved data, which the caller frees. */
 Quarter *pairs_interleave(const Pairs *pairs, int kind, int64_t *length);
 
 /* Before pruning: about how many pairs and primitive pairs there will be. */

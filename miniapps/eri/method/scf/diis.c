@@ -75,7 +75,7 @@ double diis_extrapolate(Diis *diis, const Communicator *comm, Matrix fock, Matri
     if (device_copy_now(device, values, numbers.data, matrix_bytes(numbers)) != STATUS_OK) {
         return NAN;
     }
-    /* So that all ranks stop together, whatever their rounding. */
+    /* The broadcast makes all ranks stop together, whatever their rounding. */
     team_broadcast(comm->team, values, sizeof values);
     for (int k = 0; k < held.count; k++) {
         diis->overlap[newest][k] = diis->overlap[k][newest] = values[k];

@@ -4,7 +4,7 @@
 #include "gpu/tensor.cuh"
 #include "sparse/kernels/kernels.h"
 
-/* For blocks of any size, on any card. */
+/* This kernel takes blocks of any size, on any card. */
 bool products_by_warps(Device *device, const Products *args, const LaunchConfig *launch);
 
 /* Where a lane's two elements of a unit are: side by side, or one above the other. */
@@ -27,7 +27,7 @@ struct LanePlaces {
         return *reinterpret_cast<const double2 *>(unit + in_row);
     }
 
-    /* As the unit's transpose would give by rows. */
+    /* Loads what by_rows() would load from the unit's transpose. */
     __device__ double2 by_columns(const double *unit) const
     {
         return {unit[in_column[0]], unit[in_column[1]]};

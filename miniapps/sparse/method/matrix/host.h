@@ -21,7 +21,7 @@ bool pattern_owns(const Pattern *pattern, int row, int column);
 /* If it is this rank's. A block may be added more than once. */
 void pattern_add(Pattern *pattern, int row, int column);
 
-/* With those blocks, all zero. It frees the pattern's list. */
+/* Makes a zero matrix with the pattern's blocks, and frees the pattern's list. */
 Status host_create(Pattern *pattern, BlockMatrix *host);
 
 /* Calls `fill` for every block, on several threads. */

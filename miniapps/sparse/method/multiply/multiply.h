@@ -39,5 +39,5 @@ void product_compute(Product *product);
 /* Filters C, and returns it. */
 BlockMatrix product_finish(Product *product);
 
-/* In place of finishing. Takes one that is zeroed. */
+/* Frees a product in place of finishing it. It may be all zeros. */
 void product_discard(Product *product);

@@ -19,7 +19,7 @@ typedef struct {
 
 enum { BARRIER_FIELDS = 3 };
 
-/* For bands up to `energy`. Collective over the domains. */
+/* Measures the barrier for bands up to `energy`. Collective over the domains. */
 Status barrier_measure(Barrier *barrier, const Hamiltonian *hamiltonian, const Multigrid *k,
                        double energy);
 

@@ -32,7 +32,7 @@ void hamiltonian_project_plain(const Hamiltonian *hamiltonian, int bands, const 
 void hamiltonian_project_overlap(const Hamiltonian *hamiltonian, int bands, const double *in,
                                  bool also_plain);
 
-/* Of one band. */
+/* The length of one band's projections. */
 static inline int64_t hamiltonian_projections(const Hamiltonian *hamiltonian)
 {
     return (int64_t)hamiltonian->spheres.sites * hamiltonian->spheres.projectors;

@@ -25,7 +25,7 @@ double grid_point_volume(const Grid *grid);
 bool grid_all_periodic(const Grid *grid);
 bool grid_divisible_by(const Grid *grid, int factor);
 
-/* The same cell, for real fields. */
+/* Returns the same grid for real fields. */
 Grid grid_real(const Grid *grid);
 
 /* The box that holds all of it. */

@@ -10,7 +10,7 @@ typedef struct {
     bool bands_interact; /* so that band groups must exchange them */
     int thinnest[3];     /* points that a box needs along a divided axis */
     int parts[3];        /* as the user asks, or 0 */
-    int groups;          /* likewise */
+    int groups;          /* band groups, as the user asks, or 0 */
 } LayoutConfig;
 
 typedef struct {

@@ -13,7 +13,7 @@ typedef struct {
 
 Directions grid_directions(const Grid *grid);
 
-/* Of order 2 radius. */
+/* The finite-difference Laplacian, whose order is twice its radius. */
 Stencil stencil_laplacian(const Grid *grid, int radius);
 
 /* A u = B f is a fourth-order form of Lap u = f, in a rectangular cell. */

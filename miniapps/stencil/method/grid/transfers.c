@@ -33,7 +33,7 @@ static double interpolation_weight(int fine_size, int coarse_size, int width, in
     return fmax(0, 1 - fabs((double)i * coarse_size - (double)n * fine_size) / fine_size);
 }
 
-/* By local indices. */
+/* The indices are local. */
 static double weight_of(Line line, int output, int input)
 {
     const int from = line.from->size;

@@ -31,7 +31,7 @@ typedef struct {
 /* Chooses the levels, for batches of `bands`. Small ones are held whole by every rank. */
 void multigrid_plan(Multigrid *multigrid, CycleKind kind, const Mesh *mesh, int radius, int bands);
 
-/* Of the coarse levels, for one band. */
+/* The words that the coarse levels take for one band. */
 int64_t multigrid_words(const Multigrid *multigrid);
 
 /* The finest level works in the caller's two fields; the kinetic cycles need only the first. */

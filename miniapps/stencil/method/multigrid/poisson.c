@@ -75,7 +75,7 @@ static void remove_mean(const Poisson *poisson, double *x)
     }
 }
 
-/* From the potential itself, and not by recurrence. */
+/* Computes the residual from the potential itself, and not by recurrence. */
 static void measure_residual(Poisson *poisson)
 {
     const Stencil minus_a = stencil_affine(&poisson->multigrid.level[0].a, -1, 0);

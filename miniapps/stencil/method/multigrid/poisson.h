@@ -14,7 +14,7 @@ typedef struct {
     double *potential;
     double *residual, *direction, *work[2];
 
-    /* Of the latest solution. */
+    /* These describe the latest solution. */
     int cycles;
     double norm[MAX_CYCLES + 1]; /* of the residual, at the start and after each cycle */
 } Poisson;
