@@ -47,7 +47,7 @@ target_compile_options(bare_app PRIVATE -Wno-unused-parameter)
 add_library(failing_allocation MODULE suite/failing_allocation.c)
 
 # Two tests at a time, since most wait on one core for a program to start.
-set(cpu_options -m "not gpu and not alone" -n 2 --dist loadgroup)
+set(cpu_options -m "not gpu and not alone and not slow" -n 2 --dist loadgroup)
 set(gpu_options -m gpu)
 
 foreach(backend cpu gpu)
@@ -66,8 +66,11 @@ foreach(backend cpu gpu)
   set_property(TEST ${backend}-programs APPEND PROPERTY LABELS programs)
 endforeach()
 
+add_test(NAME cpu-programs-slow COMMAND python3 -m pytest -q -m "not gpu and slow" -n 2 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(cpu-programs-slow PROPERTIES ENVIRONMENT "${environment}" LABELS "cpu;programs;slow" TIMEOUT 2000)
+
 # Two tests share the cores, so idle ranks and threads must not spin.
-set_property(TEST cpu-programs APPEND PROPERTY ENVIRONMENT
+set_property(TEST cpu-programs cpu-programs-slow APPEND PROPERTY ENVIRONMENT
   OMP_WAIT_POLICY=passive OMPI_MCA_mpi_yield_when_idle=1)
 
 add_test(NAME cpu-programs-alone COMMAND python3 -m pytest -q -m "not gpu and alone" WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

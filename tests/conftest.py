@@ -4,14 +4,19 @@ import functools
 import json
 import os
 import re
+import shutil
+import socket
 import subprocess
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from made_up_limits import copy_to_other_layouts
 
 ROOT = Path(__file__).resolve().parent.parent
 BIN = Path(os.environ.get("ASSAY_BIN", ROOT / "build" / "bin"))
+CACHE = BIN.parent / "test-cache" / socket.gethostname()
 MPIEXEC = os.environ.get("ASSAY_MPIEXEC", "mpiexec")
 
 LAUNCH_ENVIRONMENT = {
@@ -26,7 +31,22 @@ LAUNCH_ENVIRONMENT = {
     # One node needs no fabric, and Open MPI 5's ofi transport sleeps a second at every start.
     "OMPI_MCA_btl": "^ofi,openib,uct",
     "OMPI_MCA_pml": "ob1",
+    # Tests share the cores, so OpenBLAS's idle threads must not spin.
+    "OPENBLAS_THREAD_TIMEOUT": "4",
 }
+
+
+def pytest_sessionstart(session):
+    """Runs once before any worker. The cache is kept with the build, for each host."""
+    if hasattr(session.config, "workerinput") or CACHE.exists():
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        cache = Path(folder) / "cache"
+        programs = sorted(path.name.removeprefix("assay-") for path in BIN.glob("assay-*"))
+        for name in [name for name in programs if name != "limits"][:1]:
+            Program(name, folder, cache, "cpu").verified("tiny")
+            copy_to_other_layouts(cache / "assay")
+            shutil.copytree(cache, CACHE)
 
 
 def pytest_addoption(parser):
@@ -139,12 +159,6 @@ def skip_without_gpu(request):
         pytest.skip(why_no_gpu())
 
 
-@pytest.fixture(scope="session")
-def limits_cache():
-    """Kept with the build, so that the limits are measured once for each layout of ranks."""
-    return BIN.parent / "test-cache"
-
-
 def backend_of(request):
     """Tests that take neither the `backend` fixture nor the gpu mark run on the CPU."""
     return "gpu" if request.node.get_closest_marker("gpu") else "cpu"
@@ -152,8 +166,8 @@ def backend_of(request):
 
 def program_fixture(name):
     @pytest.fixture(name=name)
-    def fixture(request, tmp_path, limits_cache):
-        return Program(name, tmp_path, limits_cache, backend_of(request))
+    def fixture(request, tmp_path):
+        return Program(name, tmp_path, CACHE, backend_of(request))
 
     return fixture
 

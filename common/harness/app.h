@@ -80,7 +80,8 @@ typedef struct {
     int64_t ranks;     /* given; in a dry run, not the team's size */
     double host_bytes; /* the most that any rank needs */
     double device_bytes;
-    double root_bytes; /* more host memory, on rank 0 alone */
+    double root_bytes;   /* more host memory, on rank 0 alone */
+    bool is_lower_bound; /* the bytes depend on the answer, and may be more */
     char problem[PLAN_TEXT];
     char decomposition[PLAN_TEXT];
     char work[PLAN_TEXT];

@@ -45,6 +45,8 @@ static Status make_plan(Run *run)
             from->name, run->request.hash.text, from->hash);
     }
     TRY(team_agree(team, run->request.workload->plan(&run->job, &run->plan)));
+    run->plan.host_bytes = team_allreduce_max(team, run->plan.host_bytes);
+    run->plan.device_bytes = team_allreduce_max(team, run->plan.device_bytes);
     return agreement_on_plan(team, &run->plan);
 }
 
@@ -207,7 +209,7 @@ static void compare_peak_with_plan(Run *run)
 {
     const double allowance = 1 << 20;
     const double peak = team_allreduce_max(run->job.team, (double)run->samples.device_bytes);
-    if (peak > run->plan.device_bytes + allowance) {
+    if (peak > run->plan.device_bytes + allowance && !run->plan.is_lower_bound) {
         report_note(&run->job.report, "a rank held %s of device memory, more than the planned %s",
                     units_si(peak, "B").text, units_si(run->plan.device_bytes, "B").text);
     }

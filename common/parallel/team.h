@@ -5,6 +5,10 @@
 #include "gpu/device.h"
 
 #include <jansson.h>
+
+/* In C++, mpi.h would also bring MPI-2's bindings, which need a library of their own. */
+#define OMPI_SKIP_MPICXX 1
+#define MPICH_SKIP_MPICXX 1
 #include <mpi.h>
 
 BEGIN_C_DECLARATIONS

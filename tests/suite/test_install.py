@@ -9,7 +9,7 @@ import tarfile
 
 import pytest
 from command_tools import assay, environment
-from conftest import BIN, MPIEXEC, ROOT
+from conftest import BIN, CACHE, MPIEXEC, ROOT
 
 BUILD = BIN.parent
 pytestmark = pytest.mark.xdist_group("install")
@@ -55,6 +55,7 @@ def files_under(folder):
 
 def test_it_runs_the_suite_without_the_checkout_and_changes_nothing(prefix, tmp_path):
     before = files_under(prefix)
+    shutil.copytree(CACHE, tmp_path / "cache")
     script = f""". {prefix}/share/assay/env.sh; export XDG_CACHE_HOME=$PWD/cache
         assay run --case tiny --backend cpu --output out; assay report out
         assay exercise start tree-walk mine; assay exercise check mine || true"""

@@ -7,7 +7,7 @@ import signal
 import subprocess
 
 import pytest
-from conftest import BIN, MPIEXEC, Program, backend_of
+from conftest import BIN, CACHE, MPIEXEC, Program, backend_of
 
 APPS = sorted(path.name.removeprefix("assay-") for path in BIN.glob("assay-*"))
 TOO_LARGE = {
@@ -23,8 +23,8 @@ TOO_LARGE = {
 
 
 @pytest.fixture(params=APPS)
-def app(request, tmp_path, limits_cache):
-    return Program(request.param, tmp_path, limits_cache, backend_of(request))
+def app(request, tmp_path):
+    return Program(request.param, tmp_path, CACHE, backend_of(request))
 
 
 def namespaces(*kinds):
@@ -63,8 +63,7 @@ def test_a_device_that_fails_on_one_rank_ends_the_run_with_its_cause(app):
             timeout=60,
         )
 
-    # The first run may measure the limits, which the others then find in the cache.
-    assert [run(0).returncode, run(0).returncode] == [0, 0]
+    assert run(0).returncode == 0
     count = int((app.folder / "allocations").read_text())
     results = set(app.folder.glob("*.h5*"))
     for failing in (

@@ -33,7 +33,14 @@ def test_each_tolerance_is_far_from_its_measured_rounding_and_fault(path):
         assert MARGIN * stored.rounding <= stored.tolerance <= stored.fault / MARGIN, stored.name
 
 
-@of_size("tiny", "small")
+@pytest.mark.parametrize(
+    "path",
+    [
+        pytest.param(path, marks=[pytest.mark.slow] * (path.stem == "small"), id=name_of(path))
+        for path in CASES
+        if path.stem in ("tiny", "small")
+    ],
+)
 def test_no_variant_rank_count_or_last_bit_changes_the_verdict(request, backend, path):
     program = request.getfixturevalue(path.parent.name)
     runs = correct_runs(App(path.parent.name, program.path), path.stem, backend)

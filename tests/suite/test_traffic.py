@@ -28,7 +28,7 @@ def test_nbody(nbody, ranks):
 
 def test_eri(eri, ranks):
     traffic = counted(eri, ranks, "tiny", "--density", "inverse-overlap")[1]
-    assert (traffic["sums"], traffic["summed_bytes"]) == (1, 16 * 38**2)
+    assert (traffic["sums"], traffic["summed_bytes"]) == (2, 16 * 38**2)
 
 
 def test_fft(fft, ranks):
@@ -68,4 +68,4 @@ def test_tree(tree, ranks):
     each = 200000 / ranks
     trees = traffic["bytes"] - 64 * each * (1 - 1 / ranks)
     assert 300 < trees / each ** (2 / 3) < 1200
-    assert traffic["messages"] == 3 * (ranks - 1)
+    assert traffic["messages"] == 4 * (ranks - 1)

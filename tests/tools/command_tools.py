@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 
 import h5py
 import numpy as np
-from conftest import BIN, LAUNCH_ENVIRONMENT, ROOT, Outcome
+from conftest import BIN, CACHE, LAUNCH_ENVIRONMENT, ROOT, Outcome
 
 TEMPLATE = ROOT / "tests" / "command" / "data" / "format-1.h5"
 SOURCE = {"fixed": "f0", "kernels": "k0"}
@@ -18,7 +18,7 @@ def environment(**more):
     return {
         **os.environ,
         **LAUNCH_ENVIRONMENT,
-        "XDG_CACHE_HOME": str(BIN.parent / "test-cache"),
+        "XDG_CACHE_HOME": str(CACHE),
         **more,
     }
 

@@ -32,8 +32,8 @@ static Status plan_files(Job *job, Plan *plan)
     snprintf(plan->problem, PLAN_TEXT, "%d functions in %d blocks, %lld electrons%s",
              survey[0].order, problem->dimension->count, (long long)settings->electrons,
              settings->overlap == NULL ? ", in an orthogonal basis" : "");
-    /* How far the density matrix fills in is not known yet, so this is the least that it can need.
-     */
+    /* How far the density matrix fills in is not known yet. */
+    plan->is_lower_bound = true;
     return problem_plan(
         job, plan, problem->dimension->count + (double)survey[0].entries / (size * size), MATRICES);
 }

@@ -54,6 +54,19 @@ Status problem_check_bands(const Job *job)
                       bands);
 }
 
+/* Domains differ in size, since they are aligned for multigrid. A dry run plans for the largest. */
+static void place_in_largest_domain(const Grid *grid, Layout *layout)
+{
+    for (int c = 0; c < 3; c++) {
+        int place[3] = {0}, most = 0;
+        for (; place[c] < layout->parts[c]; place[c]++) {
+            const int count = mesh_create(grid, layout->parts, place).box.axis[c].count;
+            layout->place[c] = count > most ? place[c] : layout->place[c];
+            most = (int)larger(most, count);
+        }
+    }
+}
+
 Status problem_plan(Job *job, Plan *plan, int bands, bool bands_interact, int thinnest)
 {
     Problem *problem = job->state;
@@ -74,7 +87,9 @@ Status problem_plan(Job *job, Plan *plan, int bands, bool bands_interact, int th
     settings->domains =
         (NumberList){.count = 3, .value = {layout->parts[0], layout->parts[1], layout->parts[2]}};
     settings->band_groups = layout->groups;
-    if (!job->common->dry_run) {
+    if (job->common->dry_run) {
+        place_in_largest_domain(grid, layout);
+    } else {
         layout_join(layout, job->team);
     }
     problem->mesh = mesh_create(grid, layout->parts, layout->place);
