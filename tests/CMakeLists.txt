@@ -46,8 +46,8 @@ target_link_libraries(bare_app PRIVATE assay_common)
 target_compile_options(bare_app PRIVATE -Wno-unused-parameter)
 add_library(failing_allocation MODULE suite/failing_allocation.c)
 
-# Two tests at a time, since most wait on one core for a program to start.
-set(cpu_options -m "not gpu and not alone and not slow" -n 2 --dist loadgroup)
+# Three tests at a time, since each spends some of its time waiting for a program to start or end.
+set(cpu_options -m "not gpu and not alone and not slow" -n 3 --dist loadgroup)
 set(gpu_options -m gpu)
 
 foreach(backend cpu gpu)
@@ -69,7 +69,7 @@ endforeach()
 add_test(NAME cpu-programs-slow COMMAND python3 -m pytest -q -m "not gpu and slow" -n 2 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(cpu-programs-slow PROPERTIES ENVIRONMENT "${environment}" LABELS "cpu;programs;slow" TIMEOUT 2000)
 
-# Two tests share the cores, so idle ranks and threads must not spin.
+# Tests share the cores, so idle ranks and threads must not spin.
 set_property(TEST cpu-programs cpu-programs-slow APPEND PROPERTY ENVIRONMENT
   OMP_WAIT_POLICY=passive OMPI_MCA_mpi_yield_when_idle=1)
 

@@ -66,6 +66,11 @@ def pytest_collection_modifyitems(config, items):
         items[:] = filter(belongs, items)
 
 
+def slow(*values, when=True):
+    """Parameters that scripts/test leaves out on the CPU, unless it is given --slow."""
+    return pytest.param(*values, marks=[pytest.mark.slow] * when)
+
+
 def refuse_constant(name):
     raise ValueError(f"{name} is not JSON")
 
@@ -151,6 +156,14 @@ def mpi_scratch(tmp_path_factory):
     folder = tmp_path_factory.mktemp("mpi")
     os.environ.update(OMPI_MCA_orte_tmpdir_base=str(folder))
     return folder
+
+
+@pytest.fixture(autouse=True)
+def quick_start(request, monkeypatch):
+    """hwloc's search for devices is a third of a short run, and only a GPU's placement needs it."""
+    if backend_of(request) == "cpu":
+        monkeypatch.setenv("HWLOC_COMPONENTS", "-pci,-linuxio,-x86")
+        monkeypatch.setenv("HWLOC_PLUGINS_PATH", os.devnull)
 
 
 @pytest.fixture(autouse=True)

@@ -8,7 +8,7 @@ import sys
 import pytest
 from assay.course.checking import gpu_is_free
 from command_tools import assay
-from conftest import BIN, ROOT, why_no_gpu
+from conftest import BIN, ROOT, slow, why_no_gpu
 
 
 def described(path):
@@ -19,7 +19,11 @@ def described(path):
 
 EXERCISES = {path.parent.name: described(path) for path in ROOT.glob("course/*/exercise.ini")}
 ON_GPU = sorted(name for name, about in EXERCISES.items() if about.get("backend") == "gpu")
-MARKS = {"race": [pytest.mark.alone], **{name: [pytest.mark.gpu] for name in ON_GPU}}
+MARKS = {
+    **{name: [pytest.mark.slow] for name in EXERCISES if name != "vectors"},
+    **{name: [pytest.mark.gpu] for name in ON_GPU},
+    "race": [pytest.mark.alone],
+}
 EACH = [pytest.param(name, marks=MARKS.get(name, [])) for name in sorted(EXERCISES)]
 COPY = "for (int64_t i = 0; i < count; i++) to[i] = from[i];"
 
@@ -52,7 +56,7 @@ def test_the_skeleton_fails_and_the_solution_passes(tmp_path, name):
     assert "times the model's speed" in solved.stdout or name in ON_GPU
 
 
-@pytest.mark.parametrize("name", ON_GPU)
+@pytest.mark.parametrize("name", [slow(name, when=name != "occupancy") for name in ON_GPU])
 def test_without_a_gpu_a_skeleton_builds_and_is_not_passed(tmp_path, name):
     if why_no_gpu() is None:
         pytest.skip("there is a GPU")
@@ -103,7 +107,7 @@ def test_a_class_is_graded_whatever_it_hands_in(tmp_path):
     start(work / "empty", "roofline").write_text("")
     (work / "absent").mkdir()
 
-    outcome = assay(tmp_path, "exercise", "grade", work, "--time-limit", 10, "--memory-limit", 6)
+    outcome = assay(tmp_path, "exercise", "grade", work, "--time-limit", 6, "--memory-limit", 6)
     assert outcome.status == 0
     assert "runs the students' code" in outcome.stderr
     with (tmp_path / "grades.csv").open() as file:

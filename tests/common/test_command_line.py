@@ -154,7 +154,7 @@ def test_help_is_whole_and_shows_the_defaults_that_apply(stencil):
     text = stencil.run("--help").stdout
     assert "|precondition|hamiltonian\n" in text
     described = " ".join(text.split())
-    used = stencil.verified("--iterations", 1, "--repeat", 1)["parameters"]
+    used = stencil.run("--dry-run", "--json").summary["parameters"]
     assert f"number of bands [small: {used['bands']}; otherwise 8]" in described
     assert f"V-cycles in each iteration [{used['cycles']}]" in described
     assert "number of bands [medium: " in " ".join(stencil.run("medium", "--help").stdout.split())

@@ -5,6 +5,7 @@ import json
 import h5py
 import numpy as np
 import pytest
+from conftest import slow
 from eri_tools import BOHR, CASES, WATER, hartree, nuclear_energy, options_for, write
 
 PARTS = ["one_electron", "coulomb", "exchange"]
@@ -30,12 +31,16 @@ def assert_energies(summary, case):
     assert values["iterations"] <= 20
 
 
-@pytest.mark.parametrize("name", CASES)
+def cases_with_slow(*molecules):
+    return [slow(name, when=name.split("-")[0] in molecules) for name in CASES]
+
+
+@pytest.mark.parametrize("name", cases_with_slow("water8", "benzene", "hcl", "h2o2"))
 def test_energies(eri, backend, name):
     assert_energies(eri.verified(*options_for(CASES[name])), CASES[name])
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", cases_with_slow("water8"))
 def test_probes(eri, backend, name):
     summary = eri.verified(*options_for(CASES[name]), "--density", "inverse-overlap")
     assert_probes(summary, CASES[name])
@@ -46,7 +51,7 @@ def test_probes(eri, backend, name):
     [
         ("h2-sto-3g-5D7F", 4, "scalapack"),
         ("h2o-cc-pvtz-6D10F", 3, "device"),
-        ("h2o2-def2-tzvpp-5D7F", 2, "scalapack"),
+        slow("h2o2-def2-tzvpp-5D7F", 2, "scalapack"),
         ("oh_anion-aug-cc-pvdz-5D7F", 3, "scalapack"),
     ],
 )

@@ -2,6 +2,7 @@
 test of internal stability."""
 
 import pytest
+from conftest import slow
 from eri_tools import WATER, hartree, write
 
 STRETCHED = {
@@ -15,7 +16,7 @@ STRETCHED = {
 }
 
 
-@pytest.mark.parametrize("name", STRETCHED)
+@pytest.mark.parametrize("name", [slow(name, when=name == "nacl") for name in STRETCHED])
 def test_the_scf_ends_in_a_minimum(eri, backend, name):
     atoms, basis, energy, saddle = STRETCHED[name]
     ranks = 3 if name in ("hf", "h2-15") else 1

@@ -59,7 +59,9 @@ def test_limits_from_a_busy_machine_are_measured_again_when_a_run_beats_them(lim
     assert not any("measured again" in note for note in summary["notes"])
 
 
-def test_each_layout_of_ranks_has_its_own_limits(nbody):
+@pytest.mark.slow
+def test_each_layout_of_ranks_has_its_own_limits(limits):
+    nbody = Program("nbody", limits.folder, limits.folder / "cache", "cpu")
     alone = nbody.verified("tiny")["system"]["ranks"]
     shared = nbody.verified("tiny", ranks=2)["system"]["ranks"]
     assert len({rank["limits"]["fp64_fma"] for rank in alone + shared}) == 3

@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
+from conftest import slow
 from scipy import special
 from stencil_tools import case_named, listed, noise, options_of, run_for_fields, write_wells
 
@@ -136,6 +137,7 @@ def test_projectors_against_scipys_functions(stencil, backend, count, bloch):
     "options", [[], ["--kpoint", "0,0.3,0.1", "--periodic", "0,1,1", "--radius", 4]]
 )
 def test_variants_agree(stencil, variant, options):
+    options = [*options, "--repeat", 1]
     tuned = stencil.verified("tiny", *options)["values"]
     other = stencil.verified("tiny", *options, "--variant", variant)["values"]
     assert other["eigenvalues"] == pytest.approx(tuned["eigenvalues"], abs=1e-10)
@@ -144,8 +146,8 @@ def test_variants_agree(stencil, variant, options):
 @pytest.mark.parametrize(
     ("ranks", "layout"),
     [
-        (2, []),
-        (3, ["--band-groups", 3]),
+        slow(2, []),
+        slow(3, ["--band-groups", 3]),
         (4, ["--domains", "1,2,1", "--band-groups", 2, "--matrices", "scalapack"]),
         (3, ["--domains", "1,1,3", "--matrices", "scalapack"]),
         (5, ["--domains", "2,1,2"]),
@@ -290,7 +292,7 @@ def test_hard_spectra(stencil, backend, size, length, omega, bands):
     assert values["eigenvalues"] == pytest.approx(expected, abs=1e-9)
 
 
-@pytest.mark.parametrize("layout", [[], ["--band-groups", 3, "--matrices", "scalapack"]])
+@pytest.mark.parametrize("layout", [[], slow(["--band-groups", 3, "--matrices", "scalapack"])])
 def test_a_start_with_no_davidson_still_ends_in_the_lowest_states(stencil, layout):
     case = case_named("eigen_overlap")
     options = ["--task", "eigen", "--bands", 10, "--davidson", 0, "--spare-bands", 2, *layout]

@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from stencil_tools import CASES, assert_matches, cases_of, options_of, run_for_fields
+from conftest import slow
+from stencil_tools import CASES, assert_matches, case_named, cases_of, options_of, run_for_fields
 
 OPERATORS = [case for case in CASES if case["kind"] not in ("poisson", "eigen")]
 
@@ -75,8 +76,16 @@ def test_the_hamiltonian(stencil, backend, case, divided):
     assert_matches(fields["output"][0], case["h_applied"], 1e-12)
 
 
-@by_name(cases_of("eigen"))
-def test_eigenvalues(stencil, backend, case, divided):
+@pytest.mark.parametrize(
+    ("name", "divided"),
+    [
+        slow(case["name"], divided, when=divided and case["name"] != "eigen_projectors_bloch")
+        for case in cases_of("eigen")
+        for divided in (False, True)
+    ],
+)
+def test_eigenvalues(stencil, backend, name, divided):
+    case = case_named(name)
     layout, ranks = layout_for(case, divided)
     options = ["--task", "eigen", "--bands", len(case["eigenvalues"]), "--tolerance", 1e-6]
     summary, fields = run_for_fields(

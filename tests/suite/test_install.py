@@ -116,7 +116,8 @@ def test_the_public_headers_stand_alone_and_link_from_cpp(prefix, tmp_path):
 
     # So each exported name is declared in a public header. The archive shows no others.
     archived = run("nm", "-g", "--defined-only", "-j", prefix / "lib" / "libassay.a").split()
-    assert {name for name in archived if not name.endswith(":")} == set(exported)
+    # C++ keeps the static variables of CUB's templates global, under mangled names.
+    assert {name for name in archived if not name.startswith("_Z")} - {"assay.o:"} == set(exported)
     assert {"harness_main", "hybrid_run"} <= set(exported)
     assert [name for name in exported if name.startswith("json_")] == []
 

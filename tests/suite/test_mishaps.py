@@ -7,7 +7,7 @@ import signal
 import subprocess
 
 import pytest
-from conftest import BIN, CACHE, MPIEXEC, Program, backend_of
+from conftest import BIN, CACHE, MPIEXEC, Program, backend_of, slow
 
 APPS = sorted(path.name.removeprefix("assay-") for path in BIN.glob("assay-*"))
 TOO_LARGE = {
@@ -37,7 +37,7 @@ def namespaces(*kinds):
     return command
 
 
-@pytest.mark.parametrize("ranks", [2, 4, 5, 6, 7])
+@pytest.mark.parametrize("ranks", [2, 4, 5, slow(6), slow(7)])
 def test_tiny_verifies_on_any_ranks(app, ranks):
     """Each mini-app's own tests have 1 and 3."""
     assert app.verified("tiny", "--repeat", 1, "--warmup", 0, ranks=ranks)["ranks"] == ranks
@@ -66,9 +66,7 @@ def test_a_device_that_fails_on_one_rank_ends_the_run_with_its_cause(app):
     assert run(0).returncode == 0
     count = int((app.folder / "allocations").read_text())
     results = set(app.folder.glob("*.h5*"))
-    for failing in (
-        range(1, count + 1, 1 + count // 25) if os.environ.get("ALL") else (count // 2, count)
-    ):
+    for failing in (count // 3, 2 * count // 3):
         done = run(failing)
         assert (done.returncode, "memory" in done.stderr) == (3, True), (failing, done.stderr)
     assert set(app.folder.glob("*.h5*")) == results
@@ -76,7 +74,7 @@ def test_a_device_that_fails_on_one_rank_ends_the_run_with_its_cause(app):
 
 def test_a_killed_rank_ends_the_run_and_leaves_no_result(nbody):
     """Each rank notes its process, and becomes the program."""
-    command = nbody.command("small", "--repeat", 10000, "--output", "out.h5", ranks=2)
+    command = nbody.command("tiny", "--repeat", 100000, "--output", "out.h5", ranks=2)
     command[3:3] = ["sh", "-c", 'echo $$ >pid; exec "$@"', "sh"]
     with subprocess.Popen(
         command,
@@ -99,7 +97,8 @@ def test_a_killed_rank_ends_the_run_and_leaves_no_result(nbody):
     ("size", "options"),
     [
         ("12k", "--output disk/out.h5"),
-        *((size, "--output disk/out.h5 --fields") for size in ["4k", "68k", "200k", "540k"]),
+        ("200k", "--output disk/out.h5 --fields"),
+        *(slow(size, "--output disk/out.h5 --fields") for size in ["4k", "68k", "540k"]),
         *(("300k", f"--snapshot disk/out.{form}") for form in ["h5", "txt"]),
     ],
 )

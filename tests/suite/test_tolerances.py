@@ -4,7 +4,7 @@ import configparser
 
 import pytest
 from assay.suite import App
-from conftest import ROOT
+from conftest import ROOT, slow
 from measure_tolerances import ONCE, correct_runs, measure_faults, stored_values
 
 CASES = [path for path in sorted(ROOT.glob("inputs/*/*.ini")) if path.parent.name != "limits"]
@@ -36,10 +36,11 @@ def test_each_tolerance_is_far_from_its_measured_rounding_and_fault(path):
 @pytest.mark.parametrize(
     "path",
     [
-        pytest.param(path, marks=[pytest.mark.slow] * (path.stem == "small"), id=name_of(path))
+        slow(path, when=path.stem == "small" and path.parent.name != "fft")
         for path in CASES
         if path.stem in ("tiny", "small")
     ],
+    ids=name_of,
 )
 def test_no_variant_rank_count_or_last_bit_changes_the_verdict(request, backend, path):
     program = request.getfixturevalue(path.parent.name)

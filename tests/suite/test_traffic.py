@@ -5,8 +5,9 @@ import re
 
 import numpy as np
 import pytest
+from conftest import slow
 
-pytestmark = pytest.mark.parametrize("ranks", [2, 5, 8])
+pytestmark = pytest.mark.parametrize("ranks", [slow(2), 5, slow(8)])
 
 
 def counted(program, ranks, *arguments):

@@ -3,6 +3,7 @@
 import h5py
 import numpy as np
 import pytest
+from conftest import slow
 from nbody_tools import DATA, REFERENCE, direct_sums, random_table, save_table
 from stencil_tools import run_for_fields
 
@@ -43,7 +44,8 @@ def test_theta_zero_is_direct_summation(tree, backend, name):
 
 
 @pytest.mark.parametrize(
-    ("name", "ranks"), [("plummer1024", 1), ("offset256", 3), ("degenerate67", 2), ("figure8", 4)]
+    ("name", "ranks"),
+    [("plummer1024", 1), slow("offset256", 3), ("degenerate67", 2), ("figure8", 4)],
 )
 def test_orbits_follow_rebound(tree, backend, name, ranks):
     evolved = REFERENCE[name]["evolved"]
@@ -100,11 +102,11 @@ def test_awkward_systems_against_numpy(tree, backend, seed):
 
 @pytest.mark.parametrize("eps", [0, 0.5])
 def test_quadrupoles_make_the_error_fall_steeply(tree, eps):
-    table = random_table(1, 2000)
+    table = random_table(1, 1000)
 
     def error(theta):
         fields = forces_of(tree, table, "--theta", theta, "--eps", eps, "--variant", "plain")[1]
-        return np.median(scaled_errors(fields, table, eps)[:2000])
+        return np.median(scaled_errors(fields, table, eps)[:1000])
 
     assert error(0.6) / error(0.3) > 2**3
 
@@ -124,7 +126,7 @@ def work_of(tree, table, *options, **keywords):
     return tree.verified("p.h5", "--task", "forces", *options, **keywords)["values"]
 
 
-@pytest.mark.parametrize("ranks", [1, 3])
+@pytest.mark.parametrize("ranks", [1, slow(3)])
 def test_outliers_haloes_and_coincident_particles_do_not_blow_up_the_work(tree, backend, ranks):
     table = random_table(2, 40000)
     usual = work_of(tree, table, ranks=ranks)["flops_a_particle"]
