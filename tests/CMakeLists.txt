@@ -73,7 +73,9 @@ set_tests_properties(cpu-programs-slow PROPERTIES ENVIRONMENT "${environment}" L
 set_property(TEST cpu-programs cpu-programs-slow APPEND PROPERTY ENVIRONMENT
   OMP_WAIT_POLICY=passive OMPI_MCA_mpi_yield_when_idle=1)
 
-add_test(NAME cpu-programs-alone COMMAND python3 -m pytest -q -m "not gpu and alone" WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+# These mostly wait, and so can still go in pairs.
+add_test(NAME cpu-programs-alone COMMAND python3 -m pytest -q -m "not gpu and alone" -n 2 --dist loadgroup
+         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(cpu-programs-alone PROPERTIES ENVIRONMENT "${environment}" LABELS cpu RUN_SERIAL ON)
 
 # pytest's last line, where it has run nothing.

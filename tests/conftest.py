@@ -71,6 +71,11 @@ def slow(*values, when=True):
     return pytest.param(*values, marks=[pytest.mark.slow] * when)
 
 
+def seeds(count):
+    """The seeds of a property test. The second half is slow."""
+    return [slow(seed, when=seed >= count / 2) for seed in range(count)]
+
+
 def refuse_constant(name):
     raise ValueError(f"{name} is not JSON")
 

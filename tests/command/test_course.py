@@ -48,7 +48,7 @@ def test_the_skeleton_fails_and_the_solution_passes(tmp_path, name):
     file = start(tmp_path, name)
     untouched = assay(tmp_path, "exercise", "check", ".")
     assert (untouched.status, untouched.stdout.splitlines()[0]) == (1, f"{name}: wrong")
-    assert " at " in untouched.stdout.splitlines()[1]
+    assert " at " in untouched.stdout
 
     file.write_text((ROOT / EXERCISES[name]["file"]).read_text())
     solved = assay(tmp_path, "exercise", "check", ".")

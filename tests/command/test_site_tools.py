@@ -52,6 +52,9 @@ PartitionName=all Nodes=ALL Default=YES
 """
 
 
+pytestmark = pytest.mark.xdist_group("site")
+
+
 @pytest.fixture(scope="module")
 def slurm():
     """The variables that reach it. Its daemons listen on the address of the host's name."""

@@ -5,7 +5,7 @@ import json
 import h5py
 import numpy as np
 import pytest
-from conftest import ROOT
+from conftest import ROOT, seeds
 from stencil_tools import listed, run_for_fields
 
 DATA = ROOT / "tests" / "dense" / "data"
@@ -179,7 +179,7 @@ def test_bad_usage(dense, arguments, expected):
     assert expected in dense.refused(*arguments)
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", seeds(16))
 def test_random_products_against_scalapack(dense, backend, seed):
     random = np.random.default_rng(seed)
     grid = [(1, 1), (2, 2), (1, 3), (3, 2), (1, 1), (2, 1), (1, 1)][seed % 7]

@@ -5,7 +5,7 @@ import json
 import h5py
 import numpy as np
 import pytest
-from conftest import slow
+from conftest import seeds, slow
 from eri_tools import BOHR, CASES, WATER, hartree, nuclear_energy, options_for, write
 
 PARTS = ["one_electron", "coulomb", "exchange"]
@@ -96,7 +96,7 @@ def random_job(rng, rotation):
     return "\n".join(lines)
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", seeds(6))
 def test_random_shells_give_the_same_traces_when_turned_and_shared_out(eri, backend, seed):
     rotation = np.linalg.qr(np.random.default_rng(seed).normal(size=(3, 3)))[0]
     traces = []

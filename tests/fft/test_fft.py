@@ -5,7 +5,7 @@ import json
 import h5py
 import numpy as np
 import pytest
-from conftest import ROOT
+from conftest import ROOT, seeds
 from stencil_tools import BOHR, cube_text, listed, run_for_fields
 
 DATA = ROOT / "tests" / "fft" / "data"
@@ -102,7 +102,7 @@ def numpy_step(densities, cell, cutoff):
     return abs(np.linalg.det(cell)) / 2 * np.sum(kernel * abs(total) ** 2), fields
 
 
-@pytest.mark.parametrize("seed", range(18))
+@pytest.mark.parametrize("seed", seeds(18))
 def test_random_grids_and_ranks_against_numpy(fft, backend, seed):
     random = np.random.default_rng(seed)
     shape = random.choice([1, 2, 3, 7, 8, 10, 13, 16, 17, 22, 27], 3)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from conftest import seeds
 from nbody_tools import (
     DATA,
     FIELD_NAMES,
@@ -36,7 +37,7 @@ def check_against_numpy(nbody, table, order, precision, *options, ranks=1):
     assert summary["fom"]["work"] == massive * (len(table) - 1)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", seeds(12))
 def test_forces_at_awkward_sizes(nbody, backend, seed):
     count = [1, 2, 3, 31, 33, 97, 127, 129, 257, 513, 1025, 1153][seed]
     table = random_table(seed, count, massless=count // 5 if seed % 3 == 0 else 0)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from conftest import slow
 from nbody_tools import DATA, FIELD_NAMES, REFERENCE, read_fields
 
 # What a correct program reaches; the tests allow three times as much.
@@ -43,7 +44,7 @@ def check_forces(nbody, name, expected, precision, order, ranks):
             assert np.linalg.norm(found - particle[quantity]) <= allowed * scale, quantity
 
 
-@pytest.mark.parametrize("ranks", [1, 2, 3])
+@pytest.mark.parametrize("ranks", [1, slow(2), 3])
 @pytest.mark.parametrize(("name", "expected"), FORCE_SETS)
 def test_forces(nbody, backend, name, expected, ranks):
     check_forces(nbody, name, expected, "double", 4, ranks)
@@ -72,7 +73,7 @@ def orbit_errors(nbody, name, *options, ranks=1):
     return np.abs(found - expected).max(), summary["values"]["energy_error"]
 
 
-@pytest.mark.parametrize("ranks", [1, 2, 3])
+@pytest.mark.parametrize("ranks", [1, slow(2), 3])
 @pytest.mark.parametrize("eta", [0.02, 0.00125])
 @pytest.mark.parametrize("name", REFERENCE)
 def test_orbits(nbody, backend, name, eta, ranks):

@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
-from conftest import slow
+from conftest import seeds, slow
 from scipy import special
 from stencil_tools import case_named, listed, noise, options_of, run_for_fields, write_wells
 
@@ -47,7 +47,7 @@ def random_grid(random, shortest, longest, multiple=1):
     return size, cell, periodic, k, options + ([] if k is None else ["--kpoint", listed(k)])
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", seeds(24))
 def test_the_laplacian_on_any_grid(stencil, backend, seed):
     """Odd rows, axes shorter than the radius, and rows longer than a tile."""
     random = np.random.default_rng(seed)
@@ -84,7 +84,7 @@ def test_the_laplacian_on_any_grid(stencil, backend, seed):
     assert np.abs(found - expected).max() < 1e-10 * np.abs(expected).max()
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", seeds(16))
 def test_every_operator_on_random_grids_and_ranks(stencil, backend, seed):
     random = np.random.default_rng(100 + seed)
     operator = OPERATORS[seed % 8]
@@ -257,7 +257,7 @@ def separable_levels(size, cell, periodic, k, radius, omega=(0, 0, 0)):
     return np.sort(levels.ravel())
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", seeds(6))
 def test_the_lowest_states_of_an_empty_cell(stencil, backend, seed):
     random = np.random.default_rng(200 + seed)
     size, cell, periodic, k, options = random_grid(random, 3, 6 if seed == 0 else 18)

@@ -12,6 +12,7 @@ from command_tools import assay, environment
 from conftest import BIN, CACHE, MPIEXEC, ROOT
 
 BUILD = BIN.parent
+NO_COMPRESSION = "CPACK_DEBIAN_COMPRESSION_TYPE=none"
 pytestmark = pytest.mark.xdist_group("install")
 
 
@@ -134,7 +135,7 @@ def test_the_source_archive_has_what_git_has(tmp_path):
 def test_the_debian_package_runs_and_names_what_it_needs(tmp_path):
     if not shutil.which("dpkg-shlibdeps") or "CONDA_PREFIX" in os.environ:
         pytest.skip("needs dpkg-dev, and Debian's own libraries")
-    run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path)
+    run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path, "-D", NO_COMPRESSION)
     package = next(tmp_path.glob("assay_*.deb"))
     needs = run("dpkg-deb", "--field", package, "Depends")
     assert all(name in needs for name in ["libhdf5", "libjansson", "python3-h5py"])

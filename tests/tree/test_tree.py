@@ -3,7 +3,7 @@
 import h5py
 import numpy as np
 import pytest
-from conftest import slow
+from conftest import seeds, slow
 from nbody_tools import DATA, REFERENCE, direct_sums, random_table, save_table
 from stencil_tools import run_for_fields
 
@@ -88,7 +88,7 @@ def awkward_table(seed):
     return table
 
 
-@pytest.mark.parametrize("seed", range(18))
+@pytest.mark.parametrize("seed", seeds(18))
 def test_awkward_systems_against_numpy(tree, backend, seed):
     table = awkward_table(seed)
     theta = [0, 0.4, 0.7][seed % 4 % 3]

@@ -123,7 +123,7 @@ static Status take_basis(Keyword keyword, bool *has_basis, Route *route)
         return FAIL_AT(keyword.line, "'%.60s' is a second basis", keyword.word);
     }
     if (!general && basis_file_of(keyword.word) == NULL) {
-        refuse_basis(keyword.word);
+        (void)refuse_basis(keyword.word); /* The message gets the line below. */
         return FAIL_AT(keyword.line, "%s", failure_message());
     }
     *has_basis = true;

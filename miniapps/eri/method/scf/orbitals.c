@@ -171,7 +171,7 @@ Status orbitals_try(Orbitals *orbitals, const double *rotation, double *energy)
         }
         host[i * order + orbitals->virtuals + i] = 1;
     }
-    device_copy_now(device, span.data, host, matrix_bytes(span));
+    device_write(device, span.data, host, matrix_bytes(span));
     free(host);
     dense_gemm(device, 1, TRANSPOSE_B, span, span, 0, projector);
     TRY(set_trial(orbitals, orbitals->coefficients, projector));
@@ -192,7 +192,7 @@ Status orbitals_apply_hessian(const Orbitals *orbitals, const double *rotation, 
     const double screen = scf->fock.screen;
 
     /* The change of the density, for a rotation of length 1. */
-    device_copy_now(device, block.data, rotation, matrix_bytes(block));
+    device_write(device, block.data, rotation, matrix_bytes(block));
     dense_gemm(device, 1 / length, NO_TRANSPOSE, virtuals, block, 0, half);
     dense_gemm(device, 2, TRANSPOSE_B, half, occupied, 0, scf->work[0]);
     dense_gemm(device, 2, TRANSPOSE_B, occupied, half, 1, scf->work[0]);
