@@ -5,6 +5,9 @@
 
 BEGIN_C_DECLARATIONS
 
+/* The part of cuSOLVER's workspace that does not grow with the matrix, for plans of memory. */
+#define SOLVER_FIXED_BYTES 4e6
+
 /* A view of device memory, column by column. A complex element is two doubles. */
 typedef struct {
     double *data;

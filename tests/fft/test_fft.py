@@ -213,7 +213,7 @@ def test_bad_usage(fft, arguments, expected):
     [(256, 1, "one 3D"), (625, 8, "slabs"), (625, 1024, "pencils"), (4096, 4, "slabs")],
 )
 def test_memory_is_about_ten_grids(fft, grid, ranks, layout):
-    """Pencils have the buffers of a second all-to-all."""
+    """Pencils have the buffers of a second all-to-all, and here only ten chunks."""
     plan = fft.run("--grid", grid, "--ranks", ranks, "--dry-run", "--json").summary["plan"]
     assert plan["decomposition"].startswith(layout)
-    assert 8 < plan["device_bytes"] * ranks / (8 * grid**3) < (11 if layout == "pencils" else 10)
+    assert 8 < plan["device_bytes"] * ranks / (8 * grid**3) < (11.5 if layout == "pencils" else 10)

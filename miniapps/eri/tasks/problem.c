@@ -154,7 +154,11 @@ Status problem_plan(Job *job, Plan *plan)
     const double matrix = (double)basis->working * basis->working * sizeof(double);
     const double lists =
         pairs * (2 * sizeof(ShellPair) + sizeof(PairBound)) + primitives * 2 * sizeof(Primitive);
-    plan->device_bytes = SCF_MATRICES * matrix + lists;
+    double tables = SOLVER_FIXED_BYTES;
+    for (int roots = 1; roots <= 2 * basis->highest_l + 1; roots++) {
+        tables += (double)root_table_length(roots) * sizeof(Root);
+    }
+    plan->device_bytes = SCF_MATRICES * matrix + lists + tables;
     const double occupied = molecule_electrons(molecule) / 2.0;
     const double rotation = occupied * fmax(basis->functions - occupied, 0) * sizeof(double);
     plan->host_bytes = 4 * matrix + 2 * lists + STABILITY_ROTATIONS * rotation;

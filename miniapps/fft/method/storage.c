@@ -27,11 +27,14 @@ static size_t device_grid_bytes(const Solver *solver, int level, int64_t quantit
     return (size_t)larger((int64_t)grid_bytes(solver, level), quantity >= GRADIENT_X ? box : 0);
 }
 
-/* cuFFT's, in boxes, as a rule. A large prime takes Bluestein's method. */
+/* cuFFT's workspace, in boxes. It was measured as one for a 3D plan, and two chunks for slabs of
+ * odd size. A large prime takes Bluestein's method. */
 static double workspace_boxes(const Levels *levels)
 {
     enum { MAX_RADIX = 127 };
-    double boxes = layout_ranks(&levels->layout) == 1;
+    const double chunk = (double)transposition_capacity(levels) /
+                         (double)larger(box_waves(&levels->level[0].waves), 1);
+    double boxes = layout_ranks(&levels->layout) == 1 ? 1 : 2 * chunk;
 
     for (int c = 0; c < 3; c++) {
         boxes = rough_part(levels->level[0].size[c], MAX_RADIX) > 1 ? 4 : boxes;

@@ -48,7 +48,8 @@ double states_bytes(const States *states, const Layout *layout, const Model *mod
     const double batch = 2 * (double)box_words(box) + halos * box->words +
                          (double)multigrid_words(&states->preconditioner);
     /* Our six, and the library's workspace: some four times the largest, and a fixed part. */
-    const double matrices = (6 + 4 * 4) * (double)matrix_words(states) + 5e5;
+    const double matrices =
+        (6 + 4 * 4) * (double)matrix_words(states) + SOLVER_FIXED_BYTES / sizeof(double);
 
     return (2.0 * most * (double)box_words(box) + states->batch * batch + matrices) *
                sizeof(double) +
