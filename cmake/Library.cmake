@@ -44,10 +44,11 @@ else()
     $<$<BOOL:${ASSAY_TAKES_UNDEFINED_VERSION}>:LINKER:--undefined-version>)
   set_target_properties(assay PROPERTIES LINK_DEPENDS ${ASSAY_GENERATED}/exports.map)
 
-  # An archive can hide a name only inside one object, so all the objects are joined into one.
+  # An archive can hide a name only inside one object, so all the objects are joined into one. Its COMDAT
+  # groups are dissolved, or the linker would drop the hidden templates that a user's code also has.
   add_custom_command(OUTPUT assay.o DEPENDS ${ASSAY_OBJECTS} ${ASSAY_GENERATED}/exports.txt
-    COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o assay.o ${ASSAY_OBJECTS}
-    COMMAND ${CMAKE_OBJCOPY} --keep-global-symbols=${ASSAY_GENERATED}/exports.txt assay.o
+    COMMAND ${CMAKE_LINKER} -r -o assay.o ${ASSAY_OBJECTS}
+    COMMAND ${CMAKE_OBJCOPY} --remove-section=.group --keep-global-symbols=${ASSAY_GENERATED}/exports.txt assay.o
     COMMAND_EXPAND_LISTS VERBATIM)
   add_library(assay_static STATIC assay.o)
   add_dependencies(assay_static assay)

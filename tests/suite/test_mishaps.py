@@ -66,7 +66,7 @@ def test_a_device_that_fails_on_one_rank_ends_the_run_with_its_cause(app):
     assert run(0).returncode == 0
     count = int((app.folder / "allocations").read_text())
     results = set(app.folder.glob("*.h5*"))
-    for failing in (count // 3, 2 * count // 3):
+    for failing in (count // 3, count):
         done = run(failing)
         assert (done.returncode, "memory" in done.stderr) == (3, True), (failing, done.stderr)
     assert set(app.folder.glob("*.h5*")) == results

@@ -66,8 +66,9 @@ static Status extend(Subspace *subspace, double *direction)
     return STATUS_OK;
 }
 
-/* The lowest Ritz value, its vector, and H times that. */
-static double lowest_ritz_pair(const Subspace *subspace, double *mode, double *product)
+/* Finds the lowest Ritz value, its vector, and H times that. Collective. */
+static Status lowest_ritz_pair(const Subspace *subspace, double *value, double *mode,
+                               double *product)
 {
     const Orbitals *orbitals = subspace->orbitals;
     Subspace copy = *subspace;
@@ -81,7 +82,9 @@ static double lowest_ritz_pair(const Subspace *subspace, double *mode, double *p
                          .stride = STABILITY_DEPTH,
                          .words = 1},
                 values);
+    const Status status = device_status(cpu);
     device_close(cpu);
+    TRY(team_agree(orbitals->scf->fock.comm->team, status));
     team_broadcast(orbitals->scf->fock.comm->team, values, sizeof values[0]);
     team_broadcast(orbitals->scf->fock.comm->team, copy.projected[0], sizeof copy.projected[0]);
     for (int k = 0; k < copy.count; k++) {
@@ -89,7 +92,8 @@ static double lowest_ritz_pair(const Subspace *subspace, double *mode, double *p
         rotation_combine(orbitals, k > 0, product, copy.projected[0][k],
                          column(&copy, copy.products, k));
     }
-    return values[0];
+    *value = values[0];
+    return STATUS_OK;
 }
 
 static Status iterate(Subspace *subspace, double *residual, double *eigenvalue, double *mode)
@@ -99,7 +103,7 @@ static Status iterate(Subspace *subspace, double *residual, double *eigenvalue, 
     start_at_random(orbitals, residual);
     for (int step = 1; step <= MAX_STEPS; step++) {
         TRY(extend(subspace, residual));
-        *eigenvalue = lowest_ritz_pair(subspace, mode, residual);
+        TRY(lowest_ritz_pair(subspace, eigenvalue, mode, residual));
         const bool complete = subspace->count == orbitals->size;
         if (subspace->count == STABILITY_DEPTH) {
             rotation_combine(orbitals, 0, subspace->basis, 1, mode);
