@@ -1,4 +1,4 @@
-# Finds nvcc or hipcc, and chooses the cards to build for.
+# Finds nvcc, hipcc or icpx, and chooses the cards to build for.
 set(ASSAY_HAVE_GPU OFF)
 set(ASSAY_HIP OFF)
 
@@ -32,7 +32,15 @@ function(default_cuda_architectures nvcc result)
   set(${result} ${cards} PARENT_SCOPE)
 endfunction()
 
-if(ASSAY_HIP_ARCHITECTURES)
+if(ASSAY_SYCL AND ASSAY_HIP_ARCHITECTURES)
+  message(FATAL_ERROR "A build has one GPU back end: give ASSAY_SYCL or ASSAY_HIP_ARCHITECTURES, not both")
+elseif(ASSAY_SYCL)
+  include(Sycl)
+  set(ASSAY_HAVE_GPU ON)
+  set(gpu_language CXX)
+  set(architectures ${ASSAY_SYCL_TARGETS})
+  set(gpu_warnings_as_errors -Werror)
+elseif(ASSAY_HIP_ARCHITECTURES)
   # As the C++ compiler, since CMake's own HIP language misses Debian's ROCm before 3.28.
   find_program(CMAKE_CXX_COMPILER hipcc HINTS ENV ROCM_PATH PATHS /opt/rocm PATH_SUFFIXES bin REQUIRED)
   set(ASSAY_HAVE_GPU ON)
@@ -64,7 +72,7 @@ elseif(ASSAY_CUDA)
   endif()
 endif()
 
-if(ASSAY_HAVE_GPU AND NOT ASSAY_HIP)
+if(ASSAY_HAVE_GPU AND NOT ASSAY_HIP AND NOT ASSAY_SYCL)
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
     set(compilers ${CMAKE_CUDA_COMPILER} ${ASSAY_NVCC})
     list(GET compilers 0 nvcc)

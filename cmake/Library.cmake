@@ -5,7 +5,8 @@ include(CheckLinkerFlag)
 set(ASSAY_PUBLIC_HEADERS
   base/inline.h base/random.h base/status.h base/units.h
   gpu/algorithms.h gpu/dense.h gpu/device.h gpu/fft.h gpu/for_each.h gpu/for_each_cpu.h gpu/hybrid.h gpu/survey.h
-  gpu/algorithms.cuh gpu/for_each_gpu.cuh gpu/intrinsics_cuda.cuh gpu/intrinsics_hip.cuh gpu/portability.cuh
+  gpu/algorithms.cuh gpu/algorithms_cub.cuh gpu/async_copy.cuh gpu/launch_cuda.cuh
+  gpu/for_each_gpu.cuh gpu/intrinsics_cuda.cuh gpu/intrinsics_hip.cuh gpu/portability.cuh
   gpu/rocprim_as_cub.cuh gpu/runtime.h gpu/tensor.cuh gpu/tma.cuh
   harness/app.h harness/option.h linalg/solver.h output/file.h output/h5.h output/result.h
   parallel/communicator.h parallel/machine.h parallel/placement.h parallel/team.h

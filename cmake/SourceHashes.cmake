@@ -6,7 +6,7 @@ cmake_minimum_required(VERSION 3.22)
 # the beginnings of the paths that may be optimised.
 function(hash_folder folder)
   file(GLOB_RECURSE paths RELATIVE ${SOURCE}/${folder} ${SOURCE}/${folder}/*)
-  list(FILTER paths INCLUDE REGEX "\\.(c|h|cu|cuh|inc|ini|gbs)$|optimisable.txt$")
+  list(FILTER paths INCLUDE REGEX "\\.(c|cpp|h|cu|cuh|inc|ini|gbs)$|optimisable.txt$")
   foreach(path IN LISTS paths)
     file(SHA256 ${SOURCE}/${folder}/${path} hash)
     set(part fixed)

@@ -3,20 +3,22 @@
 add_library(assay_device STATIC
   base/cgroup.c base/json.c base/memory.c base/platform.c base/status.c base/units.c
   gpu/cpu_algorithms.c gpu/cpu_backend.c gpu/cpu_dense.c gpu/dense.c gpu/device.c gpu/hybrid.c gpu/monitor.c
-  gpu/shares.c gpu/survey.c
+  gpu/monitor_nvml.c gpu/monitor_rocm_smi.c gpu/monitor_sysman.c gpu/shares.c gpu/survey.c
   timing/phases.c timing/statistics.c)
 target_include_directories(assay_device PUBLIC . ${ASSAY_GENERATED})
 target_link_libraries(assay_device PUBLIC OpenMP::OpenMP_C LAPACK::LAPACK PkgConfig::JANSSON m ${CMAKE_DL_LIBS})
 # A program that links CUDA objects is linked as C++, which OpenMP_C alone may not cover.
 target_link_libraries(assay_device PUBLIC ${OpenMP_C_LIBRARIES})
-if(ASSAY_HAVE_GPU)
+if(ASSAY_SYCL)
+  target_sources(assay_device PRIVATE gpu/sycl_algorithms.cpp gpu/sycl_backend.cpp gpu/sycl_dense.cpp gpu/sycl_survey.cpp)
+elseif(ASSAY_HAVE_GPU)
   target_sources(assay_device PRIVATE gpu/cuda_backend.c gpu/cuda_dense.c gpu/cuda_solver.c)
   assay_gpu_sources(assay_device gpu/cuda_algorithms.cu gpu/cuda_survey.cu)
-  target_include_directories(assay_device SYSTEM PUBLIC ${ASSAY_HIP_INCLUDE})
-  target_link_libraries(assay_device PRIVATE ${ASSAY_GPU_RUNTIME} ${ASSAY_GPU_DENSE})
 else()
-  target_sources(assay_device PRIVATE gpu/no_cuda.c)
+  target_sources(assay_device PRIVATE gpu/no_gpu.c)
 endif()
+target_include_directories(assay_device SYSTEM PUBLIC ${ASSAY_GPU_INCLUDES})
+target_link_libraries(assay_device PRIVATE ${ASSAY_GPU_RUNTIME} ${ASSAY_GPU_DENSE})
 
 add_library(assay_parallel STATIC
   parallel/launch.c parallel/machine.c parallel/affinity.c
@@ -53,7 +55,7 @@ if(ASSAY_FFTW AND ASSAY_FFTW_THREADS AND ASSAY_FFTW_INCLUDE)
   target_include_directories(assay_fourier PRIVATE ${ASSAY_FFTW_INCLUDE})
   target_link_libraries(assay_fourier PUBLIC assay_device PRIVATE ${ASSAY_FFTW_THREADS} ${ASSAY_FFTW})
   if(ASSAY_HAVE_GPU)
-    target_sources(assay_fourier PRIVATE gpu/cuda_fft.c)
+    target_sources(assay_fourier PRIVATE $<IF:$<BOOL:${ASSAY_SYCL}>,gpu/sycl_fft.cpp,gpu/cuda_fft.c>)
     target_link_libraries(assay_fourier PRIVATE ${ASSAY_GPU_RUNTIME} ${ASSAY_GPU_FFT})
   endif()
 endif()

@@ -33,7 +33,7 @@ function(add_unit_tests folder)
   endforeach()
 endfunction()
 
-add_unit_tests(common cgroup check nearness random shares timing)
+add_unit_tests(common cgroup check monitor nearness random shares timing)
 add_unit_tests(eri class_check fock_devices integrals link0)
 add_unit_tests(limits doctor)
 add_unit_tests(nbody force_loop schedule)
@@ -41,10 +41,33 @@ add_unit_tests(nbody force_loop schedule)
 set_tests_properties(unit-timing unit-cgroup PROPERTIES WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_unit_program(common exchange assay_parallel)
 
+# Made-up management libraries, under the real ones' names. Two need their makers' headers.
+function(add_fake name soname header)
+  find_path(ASSAY_${name}_INCLUDE ${header})
+  string(TOUPPER HAS_FAKE_${name} macro)
+  target_compile_definitions(test_monitor PRIVATE ${macro}=$<BOOL:${ASSAY_${name}_INCLUDE}>)
+  if(ASSAY_${name}_INCLUDE)
+    add_library(fake_${name} MODULE common/fakes/${name}.c)
+    target_include_directories(fake_${name} SYSTEM PRIVATE ${ASSAY_${name}_INCLUDE})
+    target_compile_options(fake_${name} PRIVATE -Wno-unused-parameter)
+    set_target_properties(fake_${name} PROPERTIES PREFIX "" SUFFIX "" OUTPUT_NAME ${soname} LIBRARY_OUTPUT_DIRECTORY fakes)
+  endif()
+endfunction()
+
+add_fake(nvml libnvidia-ml.so.1 stdio.h)
+add_fake(rocm_smi librocm_smi64.so rocm_smi/rocm_smi.h)
+add_fake(sysman libze_loader.so.1 level_zero/zes_api.h)
+set_tests_properties(unit-monitor PROPERTIES
+  ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${CMAKE_CURRENT_BINARY_DIR}/fakes)
+
 add_executable(bare_app common/bare_app.c)
 target_link_libraries(bare_app PRIVATE assay_common)
 target_compile_options(bare_app PRIVATE -Wno-unused-parameter)
 add_library(failing_allocation MODULE suite/failing_allocation.c)
+
+if(ASSAY_SYCL)
+  include(suite/planted_faults.cmake)
+endif()
 
 # Three tests at a time, since each spends some of its time waiting for a program to start or end.
 set(cpu_options -m "not gpu and not alone and not slow" -n 3 --dist loadgroup)

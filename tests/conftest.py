@@ -18,6 +18,8 @@ ROOT = Path(__file__).resolve().parent.parent
 BIN = Path(os.environ.get("ASSAY_BIN", ROOT / "build" / "bin"))
 CACHE = BIN.parent / "test-cache" / socket.gethostname()
 MPIEXEC = os.environ.get("ASSAY_MPIEXEC", "mpiexec")
+# In a SYCL build, this makes the CPU run the GPU's kernels.
+STAND_IN = os.environ.get("ONEAPI_DEVICE_SELECTOR") == "opencl:cpu"
 
 LAUNCH_ENVIRONMENT = {
     # The programs see to this themselves, but mpirun does not; see docs/install.md.
@@ -175,6 +177,8 @@ def quick_start(request, monkeypatch):
 def skip_without_gpu(request):
     if request.node.get_closest_marker("gpu") and why_no_gpu():
         pytest.skip(why_no_gpu())
+    if request.node.get_closest_marker("card") and backend_of(request) == "gpu" and STAND_IN:
+        pytest.skip("it needs a real GPU, and the CPU is standing in for one")
 
 
 def backend_of(request):

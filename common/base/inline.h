@@ -4,15 +4,22 @@
 #include <stdint.h>
 
 /* A .cu file is being compiled; and this is the pass that makes its device code. */
-#if defined(__CUDACC__) || defined(__HIP__)
+#if defined(__CUDACC__) || defined(__HIP__) || defined(SYCL_LANGUAGE_VERSION)
 #define GPU_SOURCE
 #endif
-#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__) || defined(__SYCL_DEVICE_ONLY__)
 #define GPU_CODE
 #endif
 
 #ifdef __HIP__
 #include <hip/hip_runtime.h> /* nvcc includes its own unasked */
+#endif
+
+/* SYCL works out for itself where each function runs. */
+#ifdef SYCL_LANGUAGE_VERSION
+#define __host__
+#define __device__
+#define __forceinline__ inline __attribute__((always_inline))
 #endif
 
 #ifdef GPU_SOURCE

@@ -1,9 +1,12 @@
 /* Host memory. */
 #pragma once
 
+#include "base/inline.h"
 #include "base/status.h"
 
 #include <stddef.h>
+
+BEGIN_C_DECLARATIONS
 
 /* Zeroed memory for bookkeeping. Ends the process if even that little cannot be had. */
 void *memory_small(size_t count, size_t size) __attribute__((returns_nonnull));
@@ -16,3 +19,5 @@ void *memory_large(size_t count, size_t size);
 
 /* A new string, to be freed. */
 char *memory_printf(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
+
+END_C_DECLARATIONS

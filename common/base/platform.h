@@ -1,9 +1,13 @@
 /* What differs between Linux and macOS. */
 #pragma once
 
+#include "base/inline.h"
+
 #include <jansson.h>
 #include <stdbool.h>
 #include <stdint.h>
+
+BEGIN_C_DECLARATIONS
 
 /* The number that a small system file begins with, or NaN. */
 double platform_read_number(const char *path);
@@ -28,3 +32,5 @@ json_t *platform_loaded_libraries(void);
 
 /* From now on, large blocks are not handed back to the system, to be faulted in again. */
 void platform_keep_freed_memory(void);
+
+END_C_DECLARATIONS

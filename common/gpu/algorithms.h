@@ -1,5 +1,5 @@
-/* Scan, reduction and sort of arrays in device memory: CUB on a GPU, and OpenMP on the CPU. They
- * are queued on the compute stream. */
+/* Scan, reduction and sort of arrays in device memory: CUB or oneDPL on a GPU, and OpenMP on the
+ * CPU. They are queued on the compute stream. */
 #pragma once
 
 #include "gpu/device.h"
@@ -19,7 +19,8 @@ typedef struct {
     size_t value_size; /* 4 or 8 bytes */
 } SortBuffers;
 
-/* A stable radix sort by the lowest `bits` of the keys. Returns which buffers hold the output. */
+/* A stable radix sort of keys that have only their lowest `bits` set. Returns which buffers hold
+ * the output. */
 int device_sort_pairs(Device *device, int64_t count, int bits, SortBuffers buffers);
 
 END_C_DECLARATIONS

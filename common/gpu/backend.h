@@ -4,6 +4,8 @@
 #include "gpu/algorithms.h"
 #include "gpu/dense.h"
 
+BEGIN_C_DECLARATIONS
+
 typedef struct {
     void (*gemm)(Device *, double alpha, Transpose, Matrix a, Matrix b, double beta, Matrix c);
     void (*syrk)(Device *, double alpha, Transpose, Matrix a, double beta, Triangle, Matrix c);
@@ -13,7 +15,7 @@ typedef struct {
     void (*trsm)(Device *, Matrix a, Matrix b);
 } DenseOperations;
 
-extern const DenseOperations cpu_dense;
+extern const DenseOperations cpu_dense, gpu_dense;
 
 typedef struct {
     void (*exclusive_scan)(Device *, int64_t *items, int64_t count);
@@ -21,7 +23,7 @@ typedef struct {
     int (*sort_pairs)(Device *, int64_t count, int bits, SortBuffers);
 } AlgorithmOperations;
 
-C_LINKAGE const AlgorithmOperations cpu_algorithms, cuda_algorithms;
+extern const AlgorithmOperations cpu_algorithms, gpu_algorithms;
 
 typedef struct {
     void (*close)(Device *);
@@ -67,3 +69,5 @@ struct Device {
 
 /* Keeps the first failure only: the rest follow from it. */
 void device_fail(Device *device, const char *format, ...) PRINTF_LIKE(2);
+
+END_C_DECLARATIONS

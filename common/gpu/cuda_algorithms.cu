@@ -39,5 +39,5 @@ int sort_pairs(Device *device, int64_t count, int bits, SortBuffers buffers)
 
 } // namespace
 
-HOST_TABLE(AlgorithmOperations, cuda_algorithms) = {
+HOST_TABLE(AlgorithmOperations, gpu_algorithms) = {
     .exclusive_scan = exclusive_scan, .reduce_sum = reduce_sum, .sort_pairs = sort_pairs};

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "base/units.h"
+#include "build_info.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -210,8 +211,8 @@ static const DeviceOperations operations = {
     .copy = cuda_copy,
     .fill = cuda_fill,
     .copy_2d = cuda_copy_2d,
-    .dense = &cuda_dense,
-    .algorithms = &cuda_algorithms,
+    .dense = &gpu_dense,
+    .algorithms = &gpu_algorithms,
     .queue = &queue_operations,
 };
 
@@ -235,6 +236,8 @@ Status device_open_gpu(int index, Device **opened)
     check(device,
           cudaDeviceGetAttribute(&device->can_sync_grid, cudaDevAttrCooperativeLaunch, index),
           "asking how it launches");
+    /* SYCL has no cooperative launch, so the build that times the portable forms has none. */
+    device->can_sync_grid &= !ASSAY_PORTABLE_KERNELS;
     for (int stream = 0; stream < STREAM_COUNT; stream++) {
         check(device, cudaStreamCreateWithFlags(&runtime->streams[stream], cudaStreamNonBlocking),
               "making a stream");

@@ -131,9 +131,9 @@ static void trsm(Device *device, Matrix a, Matrix b)
         "trsm");
 }
 
-const DenseOperations cuda_dense = {.gemm = gemm,
-                                    .syrk = syrk,
-                                    .asum = asum,
-                                    .eigen = cuda_eigen,
-                                    .cholesky = cuda_cholesky,
-                                    .trsm = trsm};
+const DenseOperations gpu_dense = {.gemm = gemm,
+                                   .syrk = syrk,
+                                   .asum = asum,
+                                   .eigen = cuda_eigen,
+                                   .cholesky = cuda_cholesky,
+                                   .trsm = trsm};

@@ -95,4 +95,4 @@ static void destroy(Device *device, void *plan)
     free(plan);
 }
 
-const FftOperations cuda_fft = {.plan = make_plan, .run = run, .destroy = destroy};
+const FftOperations gpu_fft = {.plan = make_plan, .run = run, .destroy = destroy};

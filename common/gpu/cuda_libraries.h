@@ -1,7 +1,6 @@
 /* cuBLAS, cuSOLVER and cuFFT are loaded at run time, once a GPU is in use. Linking them would
- *  * triple the time that a run on the CPU takes to start, and need them on nodes with no GPU.
- * Each
- *  * file that includes this header wraps one library. HIP's libraries are linked as usual. */
+ * triple the time that a run on the CPU takes to start, and need them on nodes with no GPU. Each
+ * file that includes this header wraps one library. HIP's libraries are linked as usual. */
 #pragma once
 
 #include "gpu/cuda_runtime_state.h"

@@ -15,7 +15,6 @@ typedef struct {
 /* The runtime has one current device a thread, and a rank may hold several. */
 Runtime *cuda_make_current(Device *device);
 
-extern const DenseOperations cuda_dense;
 bool cuda_eigen(Device *device, Matrix a, double *eigenvalues);
 bool cuda_cholesky(Device *device, Matrix a);
 void cuda_blas_load(Device *device);

@@ -19,9 +19,11 @@ __global__ void probe(double x)
 
 #if GPU_IS_NVIDIA
 
-cudaError_t ask_vendor(GpuSurvey &survey, const cudaDeviceProp &card, char uuid[16])
+cudaError_t ask_vendor(GpuSurvey &survey, const cudaDeviceProp &card)
 {
-    memcpy(uuid, card.uuid.bytes, 16);
+    gpu_set_uuid(&survey, (const unsigned char *)card.uuid.bytes);
+    snprintf(survey.architecture_name, sizeof survey.architecture_name, "%d", survey.architecture);
+    survey.shared_bytes = (int)card.sharedMemPerBlockOptin;
     return cudaDeviceGetAttribute(&survey.fp32_per_fp64,
                                   cudaDevAttrSingleToDoublePrecisionPerfRatio, survey.index);
 }
@@ -40,12 +42,16 @@ constexpr cudaError_t code_too_new = cudaErrorUnsupportedPtxVersion;
 
 #else
 
-cudaError_t ask_vendor(GpuSurvey &survey, const cudaDeviceProp &, char uuid[16])
+cudaError_t ask_vendor(GpuSurvey &survey, const cudaDeviceProp &card)
 {
     hipUUID found = {};
     const hipError_t error = hipDeviceGetUuid(&found, survey.index);
 
-    memcpy(uuid, found.bytes, 16);
+    gpu_set_uuid(&survey, (const unsigned char *)found.bytes);
+    /* Features follow the name, as in gfx90a:sramecc+. */
+    snprintf(survey.architecture_name, sizeof survey.architecture_name, "%.*s",
+             (int)strcspn(card.gcnArchName, ":"), card.gcnArchName);
+    survey.shared_bytes = (int)card.sharedMemPerBlock;
     return error;
 }
 
@@ -53,24 +59,19 @@ cudaError_t ask_vendor(GpuSurvey &survey, const cudaDeviceProp &, char uuid[16])
 void ask_driver(GpuSurvey &survey, cudaError_t)
 {
     survey.device_file = access("/dev/kfd", F_OK) == 0;
-    survey.driver_version = survey.runtime_version =
-        1000 * HIP_VERSION_MAJOR + 10 * HIP_VERSION_MINOR;
+    survey.runtime_version = 1000 * HIP_VERSION_MAJOR + 10 * HIP_VERSION_MINOR;
+    survey.driver_version = access("/dev/kfd", R_OK | W_OK) == 0 ? survey.runtime_version : 0;
 }
 
 constexpr cudaError_t code_too_new = hipErrorInvalidImage;
 
 #endif
 
-void describe(GpuSurvey &survey, const cudaDeviceProp &card, const char uuid[16])
+void describe(GpuSurvey &survey, const cudaDeviceProp &card)
 {
-    char *end = survey.uuid + snprintf(survey.uuid, sizeof survey.uuid, "GPU");
-
-    for (int k = 0; k < 16; k++) {
-        const bool dash = k == 0 || k == 4 || k == 6 || k == 8 || k == 10;
-        end += snprintf(end, 4, "%s%02x", dash ? "-" : "", (unsigned char)uuid[k]);
-    }
     snprintf(survey.name, sizeof survey.name, "%s", card.name);
     survey.architecture = 10 * card.major + card.minor;
+    survey.warp_size = card.warpSize;
     survey.total_bytes = (double)card.totalGlobalMem;
 }
 
@@ -88,11 +89,10 @@ cudaError_t try_card(GpuSurvey &survey)
     size_t free_bytes = 0;
     size_t total_bytes = 0;
     double answer = 0;
-    char uuid[16];
 
     TRY_CUDA(cudaGetDeviceProperties(&card, survey.index));
-    TRY_CUDA(ask_vendor(survey, card, uuid));
-    describe(survey, card, uuid);
+    describe(survey, card);
+    TRY_CUDA(ask_vendor(survey, card));
     TRY_CUDA(cudaDeviceGetPCIBusId(survey.bus_id, sizeof survey.bus_id, survey.index));
 
     TRY_CUDA(cudaSetDevice(survey.index));
@@ -121,7 +121,7 @@ GpuSurvey gpu_survey(int turn)
     GpuSurvey survey = {};
     int count = 0;
 
-    survey.built_with_cuda = true;
+    survey.api = GPU_IS_NVIDIA ? API_CUDA : API_HIP;
     snprintf(survey.architectures, sizeof survey.architectures, "%s", ASSAY_CUDA_ARCHITECTURES);
 
     cudaError_t error = cudaGetDeviceCount(&count);

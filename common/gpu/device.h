@@ -23,6 +23,9 @@ typedef enum { STREAM_COMPUTE, STREAM_TRANSFER, STREAM_DOWNLOAD, STREAM_COUNT } 
  * waiting: for arrays that come and go in mid-run. */
 typedef enum { MEMORY_DEVICE, MEMORY_PINNED, MEMORY_POOLED } MemoryKind;
 
+/* The lanes that a GPU's kernels shuffle and vote among; see portability.cuh. */
+enum { GPU_WARP_SIZE = 32 };
+
 /* Every double and float made of this byte is a NaN. */
 enum { NAN_BYTE = 0xff };
 

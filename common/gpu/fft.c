@@ -26,7 +26,7 @@ Fourier *fourier_create(Device *device)
     *fourier = (Fourier){.device = device, .operations = &cpu_fft};
 #if ASSAY_HAVE_GPU
     if (device->backend == BACKEND_GPU) {
-        fourier->operations = &cuda_fft;
+        fourier->operations = &gpu_fft;
     }
 #endif
     return fourier;

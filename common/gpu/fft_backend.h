@@ -13,5 +13,4 @@ typedef struct {
     void (*destroy)(Device *, void *plan);
 } FftOperations;
 
-extern const FftOperations cpu_fft;
-extern const FftOperations cuda_fft;
+C_LINKAGE const FftOperations cpu_fft, gpu_fft;

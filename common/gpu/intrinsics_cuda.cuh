@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cooperative_groups.h>
-#include <cuda_pipeline.h>
 
 /* For a kernel's parameter whose address is taken: it is then read in place, and not copied. */
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
@@ -64,23 +63,6 @@ template <class T> __device__ inline T *shared_memory()
     return static_cast<T *>(__cvta_shared_to_generic(address));
 }
 
-/* Copies to shared memory that pass through no register. A thread gathers them in groups, and waits
- * until all but its latest `InFlight` groups have arrived. */
-template <class T> __device__ inline void copy_async(T *shared, const T *global)
-{
-    __pipeline_memcpy_async(shared, global, sizeof(T));
-}
-
-__device__ inline void commit_copy_group()
-{
-    __pipeline_commit();
-}
-
-template <int InFlight> __device__ inline void wait_for_copy_groups()
-{
-    __pipeline_wait_prior(InFlight);
-}
-
 __device__ inline void add_doubles_atomically(double *sum, double term)
 {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 600
@@ -97,18 +79,26 @@ __device__ inline void add_doubles_atomically(double *sum, double term)
 /* One instruction of the special-function unit: good to 2^-22 in float and 2^-19 in double. */
 __device__ inline float rsqrt_estimate(float x)
 {
+#if GPU_USES_PTX
     float y;
     asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(y) : "f"(x));
     return y;
+#else
+    return rsqrtf(x);
+#endif
 }
 
 /* The unit gives only the upper 32 bits. The lower ones are left as those of `spare`, whose
  * registers can then be taken over: clearing them would cost a second instruction. */
-__device__ inline double rsqrt_estimate(double x, double spare)
+__device__ inline double rsqrt_estimate(double x, [[maybe_unused]] double spare)
 {
+#if GPU_USES_PTX
     double y;
     asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(y) : "d"(x));
     return __hiloint2double(__double2hiint(y), __double2loint(spare));
+#else
+    return rsqrt(x);
+#endif
 }
 
 __device__ inline int64_t nanoseconds()

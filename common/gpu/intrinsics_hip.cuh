@@ -54,20 +54,6 @@ template <class T> __device__ inline T *shared_memory()
     return reinterpret_cast<T *>(reserved);
 }
 
-/* Through registers, and so done at once. */
-template <class T> __device__ inline void copy_async(T *shared, const T *global)
-{
-    *shared = *global;
-}
-
-__device__ inline void commit_copy_group()
-{
-}
-
-template <int InFlight> __device__ inline void wait_for_copy_groups()
-{
-}
-
 __device__ inline void add_doubles_atomically(double *sum, double term)
 {
     atomicAdd(sum, term);
@@ -83,11 +69,12 @@ __device__ inline double rsqrt_estimate(double x, double /* spare */)
     return __builtin_amdgcn_rsq(x);
 }
 
-/* Only the shares of phases within one kernel rest on this. The counter's rate is assumed. */
+/* Only the shares of phases within one kernel rest on this. The counter runs at 100 MHz on the
+ * cards that we know of. */
 __device__ inline int64_t nanoseconds()
 {
     constexpr int64_t tick = 10;
-    return (int64_t)__builtin_amdgcn_s_memrealtime() * tick;
+    return (int64_t)wall_clock64() * tick;
 }
 
 } // namespace gpu

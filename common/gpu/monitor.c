@@ -1,109 +1,66 @@
-#include "gpu/monitor.h"
+#include "gpu/monitor_backend.h"
 
-#include "base/inline.h"
 #include "base/memory.h"
+#include "build_info.h"
 
-#include <dlfcn.h>
 #include <math.h>
 #include <stdlib.h>
 
-/* Toolkits may come without nvml.h, so its few types are restated here. Calls return 0 on success.
- */
-typedef int (*Plain)(void);
-typedef int (*FindCard)(const char *uuid, void **card);
-typedef int (*ReadText)(char *text, unsigned size);
-typedef int (*ReadCounter)(void *card, unsigned long long *value);
-typedef int (*ReadNumber)(void *card, unsigned *value);
-typedef int (*ReadSensor)(void *card, int sensor, unsigned *value);
-
-enum { CLOCK_PROCESSOR = 1, CLOCK_MEMORY = 2, TEMPERATURE_DIE = 0 };
-
-struct Monitor {
-    void *library;
-    void *card;
-};
-
-Monitor *monitor_open(const char *uuid)
+static const MonitorOperations *operations_for(GpuApi api)
 {
-    void *library = dlopen("libnvidia-ml.so.1", RTLD_NOW);
+    return api == API_HIP ? &monitor_rocm_smi : api == API_SYCL ? &monitor_sysman : &monitor_nvml;
+}
+
+const char *monitor_source(void)
+{
+    return operations_for(ASSAY_HIP ? API_HIP : ASSAY_SYCL ? API_SYCL : API_CUDA)->name;
+}
+
+Monitor *monitor_open(const GpuSurvey *gpu)
+{
+    const MonitorOperations *operations = operations_for(gpu->api);
+    void *library = NULL;
+
+    for (int k = 0; k < 2 && library == NULL && operations->sonames[k] != NULL; k++) {
+        library = dlopen(operations->sonames[k], RTLD_NOW);
+    }
     if (library == NULL) {
         return NULL;
     }
-    const Plain start = (Plain)dlsym(library, "nvmlInit_v2");
-    const FindCard find = (FindCard)dlsym(library, "nvmlDeviceGetHandleByUUID");
-    if (start == NULL || find == NULL || start() != 0) {
-        dlclose(library);
-        return NULL;
-    }
-
     Monitor *monitor = memory_small(1, sizeof *monitor);
-    monitor->library = library;
-    if (find(uuid, &monitor->card) != 0) {
+    *monitor = (Monitor){.operations = operations, .library = library};
+    if (!operations->find_card(monitor, gpu)) {
         monitor_close(monitor);
         return NULL;
     }
     return monitor;
 }
 
-static void *symbol(const Monitor *monitor, const char *name)
-{
-    return monitor != NULL ? dlsym(monitor->library, name) : NULL;
-}
-
 void monitor_close(Monitor *monitor)
 {
-    const Plain stop = (Plain)symbol(monitor, "nvmlShutdown");
+    typedef int (*ShutDown)(void);
 
-    if (stop != NULL) {
-        stop();
+    if (monitor != NULL && monitor->operations->shut_down != NULL) {
+        (void)SUCCEEDS(monitor, ShutDown, monitor->operations->shut_down, );
     }
     free(monitor);
 }
 
-static bool read_counter(const Monitor *monitor, const char *name, unsigned long long *value)
-{
-    const ReadCounter read = (ReadCounter)symbol(monitor, name);
-    return read != NULL && read(monitor->card, value) == 0;
-}
-
-static double read_number(const Monitor *monitor, const char *name)
-{
-    const ReadNumber read = (ReadNumber)symbol(monitor, name);
-    unsigned value = 0;
-    return read != NULL && read(monitor->card, &value) == 0 ? (double)value : NAN;
-}
-
-static double read_sensor(const Monitor *monitor, const char *name, int sensor)
-{
-    const ReadSensor read = (ReadSensor)symbol(monitor, name);
-    unsigned value = 0;
-    return read != NULL && read(monitor->card, sensor, &value) == 0 ? (double)value : NAN;
-}
-
 double monitor_joules(const Monitor *monitor)
 {
-    unsigned long long millijoules = 0;
-
-    return read_counter(monitor, "nvmlDeviceGetTotalEnergyConsumption", &millijoules)
-               ? 1e-3 * (double)millijoules
-               : NAN;
+    return monitor != NULL ? monitor->operations->joules(monitor) : NAN;
 }
 
 GpuReading monitor_read(const Monitor *monitor)
 {
-    const ReadText read_driver = (ReadText)symbol(monitor, "nvmlSystemGetDriverVersion");
-    GpuReading reading = {
-        .processor_hertz = 1e6 * read_sensor(monitor, "nvmlDeviceGetClockInfo", CLOCK_PROCESSOR),
-        .highest_processor_hertz =
-            1e6 * read_sensor(monitor, "nvmlDeviceGetMaxClockInfo", CLOCK_PROCESSOR),
-        .memory_hertz = 1e6 * read_sensor(monitor, "nvmlDeviceGetClockInfo", CLOCK_MEMORY),
-        .power_limit_watts = 1e-3 * read_number(monitor, "nvmlDeviceGetEnforcedPowerLimit"),
-        .celsius = read_sensor(monitor, "nvmlDeviceGetTemperature", TEMPERATURE_DIE),
-    };
+    GpuReading reading = {.processor_hertz = NAN,
+                          .highest_processor_hertz = NAN,
+                          .memory_hertz = NAN,
+                          .power_limit_watts = NAN,
+                          .celsius = NAN};
 
-    read_counter(monitor, "nvmlDeviceGetCurrentClocksThrottleReasons", &reading.throttle_bits);
-    if (read_driver != NULL) {
-        read_driver(reading.driver, sizeof reading.driver);
+    if (monitor != NULL) {
+        monitor->operations->read(monitor, &reading);
     }
     return reading;
 }

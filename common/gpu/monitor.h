@@ -1,7 +1,8 @@
-/* A GPU's energy counter, clocks and throttling, from NVML, which is opened at run time. */
+/* A GPU's energy counter, clocks and throttling. They come from its maker's management library,
+ * which is opened at run time: NVML, ROCm SMI, or Level Zero's Sysman. */
 #pragma once
 
-#include <stdbool.h>
+#include "gpu/survey.h"
 
 typedef struct Monitor Monitor;
 
@@ -13,17 +14,20 @@ typedef struct {
     double memory_hertz;
     double power_limit_watts;
     double celsius;
-    unsigned long long throttle_bits;
+    unsigned long long throttle_bits; /* as NVML numbers them */
 } GpuReading;
 
-/* NULL where NVML or the card is not to be had. The other calls take NULL. */
-Monitor *monitor_open(const char *uuid);
+/* NULL where the library or the card is not to be had. The other calls take NULL. */
+Monitor *monitor_open(const GpuSurvey *gpu);
 void monitor_close(Monitor *monitor);
 
-/* Since the driver was loaded, or NaN. The counter moves only some ten times a second. */
+/* Since the driver was loaded, or NaN. NVML's counter moves only some ten times a second. */
 double monitor_joules(const Monitor *monitor);
 
 GpuReading monitor_read(const Monitor *monitor);
+
+/* The name of the library that this build reads its cards through. */
+const char *monitor_source(void);
 
 /* The meaning of a throttle bit; NULL for one that does not slow a busy card. */
 const char *monitor_throttle_name(int bit);

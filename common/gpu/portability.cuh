@@ -1,14 +1,42 @@
-/* All that a .cu file may know of the GPU's runtime and instruction set. */
+/* All that a .cu file may know of the GPU's runtime and instruction set. The same source is
+ * compiled as CUDA, HIP or SYCL.
+ *
+ * Kernels are written in CUDA, with two rules that SYCL imposes. Static shared memory is declared
+ * with GPU_SHARED. A launch names its kernel as a constant, in parentheses if it has a comma. */
 #pragma once
 
+#include "build_info.h"
 #include "gpu/device.h"
+
+#include <type_traits>
+
+#ifdef SYCL_LANGUAGE_VERSION
+#define GPU_IS_NVIDIA 0
+#else
 #include "gpu/runtime.h"
+#endif
+
+/* Whether NVIDIA's own instructions may be used, and the architecture whose ones this pass has. */
+#define GPU_USES_PTX (GPU_IS_NVIDIA && !ASSAY_PORTABLE_KERNELS)
+#if GPU_USES_PTX && defined(__CUDA_ARCH__)
+#define GPU_PTX_ARCHITECTURE __CUDA_ARCH__
+#else
+#define GPU_PTX_ARCHITECTURE 0
+#endif
 
 namespace gpu {
 
 /* The lanes that shuffle and vote together. This is the kernels' choice, not the hardware's: a
- * wavefront of 64 holds two such warps, which the calls in intrinsics_hip.cuh keep apart. */
-constexpr int warp_size = 32;
+ * wavefront of 64 holds two such warps, which the calls in intrinsics_hip.cuh keep apart. Under
+ * SYCL a warp is a sub-group, and kernels ask for sub-groups of this size. */
+constexpr int warp_size = GPU_WARP_SIZE;
+
+/* The block size of launch_each(). */
+constexpr int usual_threads = 256;
+
+template <class T> struct Exactly {
+    using Type = T;
+};
 
 } // namespace gpu
 
@@ -20,11 +48,17 @@ constexpr int warp_size = 32;
 #define HOST_TABLE(Type, name) const Type name
 #endif
 
-#ifdef __HIP__
+#if defined(SYCL_LANGUAGE_VERSION)
+#include "gpu/intrinsics_sycl.cuh"
+#include "gpu/launch_sycl.cuh"
+#elif defined(__HIP__)
 #include "gpu/intrinsics_hip.cuh"
+#include "gpu/launch_cuda.cuh"
 #else
 #include "gpu/intrinsics_cuda.cuh"
+#include "gpu/launch_cuda.cuh"
 #endif
+#include "gpu/async_copy.cuh"
 
 namespace gpu {
 
@@ -97,12 +131,6 @@ __device__ inline double warp_sums(double (&terms)[Count])
     }
 }
 
-/* A barrier across all blocks. The kernel must come from launch_cooperative(). */
-__device__ inline void sync_grid()
-{
-    cooperative_groups::this_grid().sync();
-}
-
 /* Returns the value before. */
 __device__ inline int64_t atomic_add(int64_t *sum, int64_t term)
 {
@@ -125,76 +153,19 @@ __device__ inline void atomic_max(int64_t *highest, int64_t value)
     atomicMax((unsigned long long *)highest, (unsigned long long)value);
 }
 
-/* ---- In launchers. A launch goes on the compute stream, and is checked. */
+/* ---- In launchers */
 
-inline cudaStream_t stream(Device *device)
+/* Calls `action` with `value` as a type, so that it can choose an instance of a kernel. The last
+ * of the `Choices` stands for any value that is not among them. */
+template <int First, int... Choices, class Action> void with_constant(int value, Action action)
 {
-    return static_cast<cudaStream_t>(device_native_stream(device));
-}
-
-template <class T> struct Exactly {
-    using Type = T;
-};
-
-/* No blocks is no work, not an error: a rank may have an empty share. */
-template <class... Parameters>
-void launch_with_shared(Device *device, const char *name, void (*kernel)(Parameters...),
-                        int64_t blocks, int threads, int shared_bytes,
-                        typename Exactly<Parameters>::Type... arguments)
-{
-    constexpr int given_unasked = 48 * 1024;
-
-    if (blocks > INT32_MAX) {
-        device_check_launch(device, cudaErrorInvalidConfiguration, name);
-    } else if (blocks > 0 && device_status(device) == STATUS_OK) {
-        const cudaStream_t queue = stream(device);
-        if (shared_bytes > given_unasked) {
-            (void)cudaFuncSetAttribute((const void *)kernel,
-                                       cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes);
+    if constexpr (sizeof...(Choices) > 0) {
+        if (value != First) {
+            with_constant<Choices...>(value, action);
+            return;
         }
-        kernel<<<(unsigned)blocks, threads, shared_bytes, queue>>>(arguments...);
-        device_check_launch(device, cudaGetLastError(), name);
     }
-}
-
-template <class... Parameters>
-void launch(Device *device, const char *name, void (*kernel)(Parameters...), int64_t blocks,
-            int threads, typename Exactly<Parameters>::Type... arguments)
-{
-    launch_with_shared(device, name, kernel, blocks, threads, 0, arguments...);
-}
-
-/* The NVIDIA architecture that a kernel's code was written for, which may be older than the card's.
- * 0 on other cards. */
-template <class Kernel> int architecture_of(Device *device, Kernel kernel)
-{
-    cudaFuncAttributes attributes = {};
-
-    stream(device);
-    device_check_launch(device, cudaFuncGetAttributes(&attributes, (const void *)kernel),
-                        "examining a kernel");
-    return GPU_IS_NVIDIA ? attributes.ptxVersion : 0;
-}
-
-/* A thread for each of `count` items. */
-template <class Kernel, class... Arguments>
-void launch_each(Device *device, const char *name, Kernel kernel, int64_t count,
-                 Arguments... arguments)
-{
-    constexpr int threads = 256;
-    launch(device, name, kernel, divide_up(count, threads), threads, arguments...);
-}
-
-/* All blocks are resident at once, so that they can wait for each other. */
-template <class... Parameters>
-void launch_cooperative(Device *device, const char *name, void (*kernel)(Parameters...), int blocks,
-                        int threads, typename Exactly<Parameters>::Type... arguments)
-{
-    void *pointers[] = {&arguments...};
-    device_check_launch(device,
-                        cudaLaunchCooperativeKernel((const void *)kernel, dim3(blocks),
-                                                    dim3(threads), pointers, 0, stream(device)),
-                        name);
+    action(std::integral_constant<int, First>());
 }
 
 } // namespace gpu

@@ -1,10 +1,60 @@
 #include "gpu/survey.h"
 
+#include "gpu/device.h"
+
 #include <stdio.h>
+
+const GpuVendor *gpu_vendor(GpuApi api)
+{
+    static const GpuVendor vendors[] = {
+        [API_CUDA] = {.api = "CUDA",
+                      .maker = "NVIDIA",
+                      .tool = "nvidia-smi",
+                      .visibility = "CUDA_VISIBLE_DEVICES",
+                      .library = "libcuda",
+                      .library_fix = "take the toolkit's stubs folder off LD_LIBRARY_PATH; start a "
+                                     "container with its GPU option (--gpus all, --nv)",
+                      .architecture_option = "CMAKE_CUDA_ARCHITECTURES"},
+        [API_HIP] = {.api = "HIP",
+                     .maker = "AMD",
+                     .tool = "rocm-smi",
+                     .visibility = "ROCR_VISIBLE_DEVICES and HIP_VISIBLE_DEVICES",
+                     .library = "/dev/kfd",
+                     .library_fix = "join the group that owns it, usually render; start a "
+                                    "container with --device /dev/kfd --device /dev/dri",
+                     .architecture_option = "ASSAY_HIP_ARCHITECTURES"},
+        [API_SYCL] = {.api = "SYCL",
+                      .maker = "Intel",
+                      .tool = "xpu-smi",
+                      .visibility = "ZE_AFFINITY_MASK and ONEAPI_DEVICE_SELECTOR",
+                      .library = "Level Zero or OpenCL library",
+                      .library_fix = "install Intel's compute runtime, join the group that owns "
+                                     "/dev/dri/render*, and see what sycl-ls lists",
+                      .architecture_option = "ASSAY_SYCL_TARGETS"},
+    };
+    return &vendors[api != API_NONE ? api : API_CUDA];
+}
+
+void gpu_set_uuid(GpuSurvey *survey, const unsigned char *bytes)
+{
+    char *end = survey->uuid +
+                snprintf(survey->uuid, sizeof survey->uuid, "%s", survey->stand_in ? "CPU" : "GPU");
+
+    for (int k = 0; k < 16; k++) {
+        const bool dash = k == 0 || k == 4 || k == 6 || k == 8 || k == 10;
+        end += snprintf(end, 4, "%s%02x", dash ? "-" : "", bytes[k]);
+    }
+}
+
+/* CUDA and HIP can make the kernels' warps from their own. A sub-group must have their size. */
+static bool lacks_warps(const GpuSurvey *gpu)
+{
+    return gpu->api == API_SYCL && gpu->warp_size > 0 && gpu->warp_size != GPU_WARP_SIZE;
+}
 
 static GpuState state_of(const GpuSurvey *gpu)
 {
-    if (!gpu->built_with_cuda) {
+    if (gpu->api == API_NONE) {
         return GPU_NOT_BUILT;
     }
     if (gpu->driver_version == 0) {
@@ -20,6 +70,9 @@ static GpuState state_of(const GpuSurvey *gpu)
     if (gpu->count == 0) {
         return GPU_NONE_VISIBLE;
     }
+    if (gpu->lacks_fp64 || lacks_warps(gpu)) {
+        return GPU_UNSUITABLE;
+    }
     if (gpu->lacks_code) {
         return GPU_WRONG_ARCHITECTURE;
     }
@@ -31,6 +84,7 @@ static GpuState state_of(const GpuSurvey *gpu)
 
 GpuVerdict gpu_judge(const GpuSurvey *gpu)
 {
+    const GpuVendor *vendor = gpu_vendor(gpu->api);
     GpuVerdict verdict = {.state = state_of(gpu)};
 
     switch (verdict.state) {
@@ -41,17 +95,21 @@ GpuVerdict gpu_judge(const GpuSurvey *gpu)
         FIX("put the CUDA toolkit's nvcc on PATH and build again");
         break;
     case GPU_NO_DRIVER:
-        CAUSE("no NVIDIA driver is installed");
-        FIX("run on a GPU node, or install the driver if this machine has an NVIDIA card");
+        CAUSE("no %s driver is installed", vendor->maker);
+        FIX("run on a GPU node, or install the driver if this machine has an %s card%s",
+            vendor->maker,
+            gpu->api == API_SYCL
+                ? "; ONEAPI_DEVICE_SELECTOR=opencl:cpu tests the GPU's kernels on the CPU"
+                : "");
         break;
     case GPU_NONE_VISIBLE:
         CAUSE("no GPU is visible");
-        FIX("ask the scheduler for one (Slurm: --gpus), and check CUDA_VISIBLE_DEVICES");
+        FIX("ask the scheduler for one (Slurm: --gpus), and check %s", vendor->visibility);
         break;
     case GPU_DRIVER_LIBRARY_MISSING:
-        CAUSE("there is an NVIDIA card, but the driver's libcuda cannot be loaded");
-        FIX("take the toolkit's stubs folder off LD_LIBRARY_PATH; start a container with its "
-            "GPU option (--gpus all, --nv)");
+        CAUSE("there is an %s card, but the driver's %s cannot be %s", vendor->maker,
+              vendor->library, gpu->api == API_HIP ? "opened" : "loaded");
+        FIX("%s", vendor->library_fix);
         break;
     case GPU_DRIVER_TOO_OLD:
         CAUSE("the driver supports CUDA %d.%d, but this build uses CUDA %d.%d",
@@ -61,16 +119,26 @@ GpuVerdict gpu_judge(const GpuSurvey *gpu)
         break;
     case GPU_DRIVER_FAILS:
         CAUSE("the driver cannot list its GPUs: %s", gpu->count_error);
-        FIX("see whether nvidia-smi works; after a driver update, reboot");
+        FIX("see whether %s works; after a driver update, reboot", vendor->tool);
         break;
     case GPU_WRONG_ARCHITECTURE:
-        CAUSE("the %s has architecture %d, but this build is for %s", gpu->name, gpu->architecture,
-              gpu->architectures);
-        FIX("build again with -DCMAKE_CUDA_ARCHITECTURES=%d", gpu->architecture);
+        CAUSE("the %s has architecture %.40s, but this build is for %s", gpu->name,
+              gpu->architecture_name, gpu->architectures);
+        FIX("build again with -D%s=%.40s", vendor->architecture_option, gpu->architecture_name);
+        break;
+    case GPU_UNSUITABLE:
+        if (gpu->lacks_fp64) {
+            CAUSE("the %s has no FP64 arithmetic", gpu->name);
+        } else {
+            CAUSE("the %s has sub-groups of %d, and the kernels need %d", gpu->name, gpu->warp_size,
+                  GPU_WARP_SIZE);
+        }
+        FIX("choose another card with %s", vendor->visibility);
         break;
     case GPU_PROBE_FAILS:
         CAUSE("a probe kernel failed on the %s: %s", gpu->name, gpu->probe_error);
-        FIX("look in nvidia-smi for other processes, an exclusive compute mode or ECC errors");
+        FIX("look in %s for other processes, an exclusive compute mode or ECC errors",
+            vendor->tool);
         break;
     }
     return verdict;

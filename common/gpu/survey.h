@@ -9,13 +9,15 @@ BEGIN_C_DECLARATIONS
 
 enum { SURVEY_TEXT = 256 };
 
+typedef enum { API_NONE, API_CUDA, API_HIP, API_SYCL } GpuApi;
+
 /* Plain data, so that tests can fake it and ranks can send it. Versions are 1000 major + 10 minor.
  */
 typedef struct {
-    bool built_with_cuda;
+    GpuApi api;                      /* that this build has */
     char architectures[SURVEY_TEXT]; /* those compiled in */
     bool device_file;                /* the kernel's driver offers a card to this process */
-    int driver_version;              /* the newest CUDA that it supports; 0 for no driver */
+    int driver_version;              /* the newest runtime that it supports; 0 for no driver */
     int runtime_version;
     int count;
     char count_error[SURVEY_TEXT]; /* why the cards could not be counted */
@@ -24,8 +26,14 @@ typedef struct {
     char name[SURVEY_TEXT];
     char uuid[SURVEY_TEXT];
     char bus_id[SURVEY_TEXT];
-    int architecture; /* 90 for compute capability 9.0 */
-    int fp32_per_fp64;
+    bool stand_in;                       /* it is the CPU, which SYCL runs the GPU's kernels on */
+    int architecture;                    /* 90 for compute capability 9.0 */
+    char architecture_name[SURVEY_TEXT]; /* as a build asks for it: "90", or "gfx90a" */
+    char driver[SURVEY_TEXT];            /* its version, where the runtime tells it */
+    int fp32_per_fp64;                   /* 0 where the runtime does not tell */
+    bool lacks_fp64;
+    int warp_size;    /* the hardware's; under SYCL, the sub-group size that is nearest to ours */
+    int shared_bytes; /* that a block can have */
     double free_bytes;
     double total_bytes;
     bool lacks_code;               /* nothing compiled in runs on this architecture */
@@ -42,6 +50,7 @@ typedef enum {
     GPU_DRIVER_TOO_OLD,
     GPU_DRIVER_FAILS,
     GPU_WRONG_ARCHITECTURE,
+    GPU_UNSUITABLE,
     GPU_PROBE_FAILS,
 } GpuState;
 
@@ -50,6 +59,20 @@ typedef struct {
     char cause[3 * SURVEY_TEXT];
     char fix[SURVEY_TEXT];
 } GpuVerdict;
+
+/* The names that advice needs, for one maker's cards. */
+typedef struct {
+    const char *api, *maker;
+    const char *tool;       /* that shows the cards and their processes */
+    const char *visibility; /* what can hide a card */
+    const char *library, *library_fix;
+    const char *architecture_option;
+} GpuVendor;
+
+const GpuVendor *gpu_vendor(GpuApi api);
+
+/* Sets `uuid` from its 16 bytes, in the form that nvidia-smi prints. */
+void gpu_set_uuid(GpuSurvey *survey, const unsigned char *bytes);
 
 /* Chooses card `turn` modulo their count before anything creates a context, then tries it. */
 GpuSurvey gpu_survey(int turn);

@@ -7,9 +7,13 @@
 
 namespace gpu {
 
+/* Without them, the calls below pass their operands by shuffles. That is correct but slow, so a
+ * kernel that is bound by its products should have a form of its own in FMA. For device code. */
+[[maybe_unused]] constexpr bool has_tensor_instructions = GPU_PTX_ARCHITECTURE >= 800;
+
 __device__ inline void mma_8x8(double2 &c, double2 a, double2 b)
 {
-#if __CUDA_ARCH__ >= 800
+#if GPU_PTX_ARCHITECTURE >= 800
     asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%4}, {%0,%1};\n"
         "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%3}, {%5}, {%0,%1};"
         : "+&d"(c.x), "+&d"(c.y)
@@ -30,7 +34,7 @@ __device__ inline void mma_8x8(double2 &c, double2 a, double2 b)
 /* Two tiles of A with one of B. On Hopper this takes no longer than one. */
 __device__ inline void mma_16x8(double2 &c0, double2 &c1, double2 a0, double2 a1, double2 b)
 {
-#if __CUDA_ARCH__ >= 900
+#if GPU_PTX_ARCHITECTURE >= 900
     asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "
         "{%0,%1,%2,%3};"
         : "+d"(c0.x), "+d"(c0.y), "+d"(c1.x), "+d"(c1.y)

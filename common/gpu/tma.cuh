@@ -6,11 +6,11 @@
 
 namespace gpu {
 
-/* In code for an older architecture, or for AMD, the calls below do nothing. See architecture_of().
- */
+/* In portable code, or that for an older architecture, the calls below do nothing. Launch a kernel
+ * that uses them only if architecture_of() gives at least this. */
 constexpr int tma_architecture = 90;
 
-#if __CUDA_ARCH__ >= 900
+#if GPU_PTX_ARCHITECTURE >= 900
 #define GPU_TMA_ASM(...) asm volatile(__VA_ARGS__)
 #else
 #define GPU_TMA_ASM(...)

@@ -98,6 +98,10 @@ static void note_machine(Run *run)
         report_note(&run->job.report, "the launcher has bound this rank to CPUs %s of %d cores; %s",
                     placement->cpus, placement->node_cores, PLACEMENT_FIX);
     }
+    if (!on_cpu && machine->gpu.stand_in) {
+        report_note(&run->job.report, "the CPU is standing in for a GPU: this tests the GPU's "
+                                      "kernels, but its times say nothing of a GPU");
+    }
     if (!on_cpu && machine->sharers > 1) {
         report_note(&run->job.report, "%d ranks share a GPU, and take turns on it",
                     machine->sharers);

@@ -189,7 +189,7 @@ Status samples_take(Samples *samples, Job *job, const Workload *workload)
 
     for (int index = 0; index <= job->machine->helpers; index++) {
         const Machine *each = machine_at(job->machine, index);
-        monitors[index] = each->backend == BACKEND_GPU ? monitor_open(each->gpu.uuid) : NULL;
+        monitors[index] = each->backend == BACKEND_GPU ? monitor_open(&each->gpu) : NULL;
     }
     samples->seconds = memory_small((size_t)job->common->repeat, sizeof(double));
     samples->checksums = memory_small((size_t)job->common->repeat, sizeof(double));

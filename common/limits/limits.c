@@ -14,7 +14,7 @@ enum { SAMPLES = 3, MIB = 1 << 20, MIN_COPY_MIB = 256 };
 ProbeSizes limits_standard_sizes(const Machine *machine)
 {
     const Team *team = machine->team;
-    const bool gpu = machine->backend == BACKEND_GPU;
+    const bool gpu = machine->backend == BACKEND_GPU && !machine->gpu.stand_in;
     /* Twice the cache in each array, so that next to nothing is read from it. */
     const double cache_mib = team_allreduce_max(team, machine->placement.cache_bytes) / MIB;
     ProbeSizes sizes = {

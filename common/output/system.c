@@ -21,7 +21,9 @@ static const char *const RECORDED_VARIABLES[] = {
     "OMPI_MCA_btl",         "UCX_TLS",
     "UCX_NET_DEVICES",      "MPICH_GPU_SUPPORT_ENABLED",
     "SLURM_JOB_ID",         "SLURM_JOB_PARTITION",
-    "LOADEDMODULES",
+    "LOADEDMODULES",        "ROCR_VISIBLE_DEVICES",
+    "HIP_VISIBLE_DEVICES",  "ONEAPI_DEVICE_SELECTOR",
+    "ZE_AFFINITY_MASK",     "ZE_FLAT_DEVICE_HIERARCHY",
 };
 
 static json_t *environment(void)
@@ -67,7 +69,9 @@ static json_t *source_of(const char *app)
 
 json_t *system_describe(const Machine *machine, const char *app)
 {
-    const char *gpu_math = "IEEE with fused multiply-add; no emulation of FP64 in cuBLAS";
+    const char *gpu_math = machine->gpu.api == API_CUDA
+                               ? "IEEE with fused multiply-add; no emulation of FP64 in cuBLAS"
+                               : "IEEE with fused multiply-add";
 
     return MAKE_OBJECT(
         {"version", json_string(ASSAY_VERSION)}, {"revision", json_string(assay_revision)},
@@ -76,7 +80,8 @@ json_t *system_describe(const Machine *machine, const char *app)
                                   {"cuda", json_string(ASSAY_CUDA_COMPILER)})},
         {"flags",
          MAKE_OBJECT({"c", json_string(ASSAY_C_FLAGS)}, {"cuda", json_string(ASSAY_CUDA_FLAGS)},
-                     {"cuda_architectures", json_string(ASSAY_CUDA_ARCHITECTURES)})},
+                     {"cuda_architectures", json_string(ASSAY_CUDA_ARCHITECTURES)},
+                     {"portable_kernels", json_boolean(ASSAY_PORTABLE_KERNELS)})},
         {"math_modes",
          MAKE_OBJECT({"cpu", json_string("IEEE with fused multiply-add")},
                      {"gpu", text_to_json(machine->backend == BACKEND_GPU ? gpu_math : NULL)})},
@@ -101,20 +106,25 @@ static json_t *throttle_reasons(unsigned long long bits)
 
 static json_t *describe_gpu(const GpuSurvey *gpu, const GpuReading *reading)
 {
-    return MAKE_OBJECT({"model", text_to_json(gpu->name)}, {"uuid", json_string(gpu->uuid)},
-                       {"bus_id", text_to_json(gpu->bus_id)}, {"index", json_integer(gpu->index)},
-                       {"visible", json_integer(gpu->count)},
-                       {"architecture", json_integer(gpu->architecture)},
-                       {"memory_bytes", number_to_json(gpu->total_bytes)},
-                       {"driver", text_to_json(reading->driver)},
-                       {"driver_cuda", json_integer(gpu->driver_version)},
-                       {"runtime_cuda", json_integer(gpu->runtime_version)},
-                       {"clock_hertz", number_to_json(reading->processor_hertz)},
-                       {"highest_clock_hertz", number_to_json(reading->highest_processor_hertz)},
-                       {"memory_clock_hertz", number_to_json(reading->memory_hertz)},
-                       {"power_limit_watts", number_to_json(reading->power_limit_watts)},
-                       {"celsius", number_to_json(reading->celsius)},
-                       {"throttle_reasons", throttle_reasons(reading->throttle_bits)});
+    return MAKE_OBJECT(
+        {"model", text_to_json(gpu->name)}, {"uuid", json_string(gpu->uuid)},
+        {"bus_id", text_to_json(gpu->bus_id)}, {"index", json_integer(gpu->index)},
+        {"visible", json_integer(gpu->count)}, {"api", json_string(gpu_vendor(gpu->api)->api)},
+        {"stand_in", json_boolean(gpu->stand_in)},
+        {"architecture", json_integer(gpu->architecture)},
+        {"architecture_name", text_to_json(gpu->architecture_name)},
+        {"warp_size", json_integer(gpu->warp_size)},
+        {"shared_bytes", json_integer(gpu->shared_bytes)},
+        {"memory_bytes", number_to_json(gpu->total_bytes)},
+        {"driver", text_to_json(gpu->driver[0] != '\0' ? gpu->driver : reading->driver)},
+        {"driver_cuda", json_integer(gpu->driver_version)},
+        {"runtime_cuda", json_integer(gpu->runtime_version)},
+        {"clock_hertz", number_to_json(reading->processor_hertz)},
+        {"highest_clock_hertz", number_to_json(reading->highest_processor_hertz)},
+        {"memory_clock_hertz", number_to_json(reading->memory_hertz)},
+        {"power_limit_watts", number_to_json(reading->power_limit_watts)},
+        {"celsius", number_to_json(reading->celsius)},
+        {"throttle_reasons", throttle_reasons(reading->throttle_bits)});
 }
 
 static json_t *further_gpus(const Machine *machine, const GpuReading *readings)

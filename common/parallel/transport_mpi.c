@@ -13,7 +13,10 @@
 
 bool comm_mpi_is_gpu_aware(void)
 {
-#if defined(MPIX_GPU_SUPPORT_CUDA)
+#if ASSAY_SYCL
+    /* SYCL's memory may be Level Zero's or OpenCL's, and no MPI takes the latter. */
+    return false;
+#elif defined(MPIX_GPU_SUPPORT_CUDA)
     /* This one query of MPICH is safe in every release that has it, and in Cray's. */
     int supported = 0;
     return MPIX_GPU_query_support(ASSAY_HIP ? MPIX_GPU_SUPPORT_HIP : MPIX_GPU_SUPPORT_CUDA,

@@ -90,11 +90,11 @@ json_t *energy_of(const EnergyMeter *meter, const Team *team, double seconds)
         return json_null();
     }
     const double watts = (has_gpu ? gpu_watts : 0) + (has_cpu ? cpu_watts : 0);
-    const char *scope = !has_cpu  ? "GPU boards (NVML)"
-                        : has_gpu ? "GPU boards (NVML) and CPU packages (RAPL)"
-                                  : "CPU packages (RAPL)";
+    json_t *scope = has_gpu ? json_sprintf("GPU boards (%s)%s", monitor_source(),
+                                           has_cpu ? " and CPU packages (RAPL)" : "")
+                            : json_string("CPU packages (RAPL)");
     return MAKE_OBJECT({"joules", number_to_json(watts * seconds)},
-                       {"watts", number_to_json(watts)}, {"scope", json_string(scope)},
+                       {"watts", number_to_json(watts)}, {"scope", scope},
                        {"gpu_joules", number_to_json(has_gpu ? gpu_watts * seconds : NAN)},
                        {"cpu_joules", number_to_json(has_cpu ? cpu_watts * seconds : NAN)});
 }

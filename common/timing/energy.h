@@ -1,4 +1,4 @@
-/* Energy to solution, from the GPUs' counters (NVML) and the CPU packages' (RAPL). */
+/* Energy to solution, from the GPUs' counters and the CPU packages' (RAPL). */
 #pragma once
 
 #include "gpu/hybrid.h"

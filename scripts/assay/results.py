@@ -83,7 +83,10 @@ class Result:
         self.rate = float(summary["fom"]["value"]) if summary.get("fom") else None
         self.rate_unit = str(summary["fom"]["unit"]) if summary.get("fom") else ""
         self.hosts: list[str] = sorted({rank["host"] for rank in self.ranks})
-        self.gpus = sorted({str(card["uuid"]) for rank in self.ranks for card in cards_of(rank)})
+        cards = [card for rank in self.ranks for card in cards_of(rank)]
+        # Under SYCL a CPU can run the GPU's kernels. It is not counted as a GPU.
+        self.stand_in = any(card.get("stand_in") for card in cards)
+        self.gpus = sorted({str(card["uuid"]) for card in cards if not card.get("stand_in")})
         self.model = " + ".join(
             sorted(
                 {str(rank["gpu"]["model"] if rank["gpu"] else rank["cpu"]) for rank in self.ranks}

@@ -25,6 +25,7 @@ TINY = ["--case", "tiny", "--backend", "cpu"]
         ({**CARD, "fp32_per_fp64": 64}, "small"),
         ({**CARD, "free_bytes": 16e9}, "small"),
         ({**CARD, "usable": False}, "small"),
+        ({**CARD, "stand_in": True}, "small"),
         (None, "small"),
     ],
 )

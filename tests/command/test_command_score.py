@@ -42,6 +42,22 @@ def test_the_score_is_a_weighted_geometric_mean_of_seconds(bid, tmp_path):
     assert "Score: 4.000 (optimised)" in bid().stdout
 
 
+def test_a_cpu_that_stood_in_for_a_gpu_is_neither_scored_nor_compared(bid, tmp_path):
+    def stand_in(summary):
+        summary["system"]["ranks"][0]["gpu"]["stand_in"] = True
+
+    fake(tmp_path / "bid" / "a.h5", 1, app="a", change=stand_in)
+    for outcome in [
+        bid(),
+        assay(tmp_path, "score", "ref", "--reference", "bid"),
+        assay(tmp_path, "compare", "ref", "bid"),
+        assay(tmp_path, "compare", "bid/a.h5", "ref/a.h5"),
+    ]:
+        assert outcome.status == 2
+        assert "stood in for a GPU" in outcome.stdout + outcome.stderr
+        assert "Score: " not in outcome.stdout
+
+
 def test_every_card_of_a_rank_counts_once(bid, tmp_path):
     def two_more_cards(summary):
         rank = summary["system"]["ranks"][0]

@@ -2,6 +2,7 @@
 
 import configparser
 import csv
+import json
 import os
 import sys
 
@@ -45,6 +46,9 @@ def answer_roofline(folder, code, **options):
 def test_the_skeleton_fails_and_the_solution_passes(tmp_path, name):
     if name == "race" and len(os.sched_getaffinity(0)) < 2:
         pytest.skip("a race needs two cores to show")
+    toolchain = json.loads((BIN.parent / "share" / "assay" / "toolchain.json").read_text())
+    if name in ON_GPU and not toolchain["cuda"]:
+        pytest.skip("the GPU exercises need a build with CUDA")
     file = start(tmp_path, name)
     untouched = assay(tmp_path, "exercise", "check", ".")
     assert (untouched.status, untouched.stdout.splitlines()[0]) == (1, f"{name}: wrong")

@@ -150,29 +150,32 @@ def test_a_name_that_is_not_utf8_still_gives_json(nbody):
 
 
 @pytest.mark.gpu
+@pytest.mark.card
 def test_the_gpu_and_its_energy_are_recorded(nbody):
     summary = nbody.verified("kernel-double", "--particles", 100000, "--repeat", 80)
     gpu = summary["system"]["ranks"][0]["gpu"]
     assert gpu["uuid"].startswith("GPU-")
     if gpu["clock_hertz"] is None or summary["energy"] is None:
-        pytest.skip("NVML has no energy counter here, or the run was too short for it")
-    assert "NVML" in summary["energy"]["scope"]
+        pytest.skip("the card has no energy counter here, or the run was too short for it")
+    assert "GPU boards" in summary["energy"]["scope"]
     assert 0 < summary["energy"]["watts"] < 2000
 
 
 @pytest.mark.gpu
+@pytest.mark.card
 def test_energy_leaves_out_the_resets(stencil):
     """Each reset of this case, the starting guess, takes longer than the timed iterations."""
     summary = stencil.verified("medium", "--iterations", 5, "--davidson", 1, "--repeat", 6)
     energy, gpu = summary["energy"], summary["system"]["ranks"][0]["gpu"]
     if energy is None:
-        pytest.skip("NVML has no energy counter here, or the run was too short for it")
+        pytest.skip("the card has no energy counter here, or the run was too short for it")
     # The joules are a mean, which on a shared card can be well above the median repetition's.
     watts = energy["gpu_joules"] / summary["seconds"]["high"]
     assert 0 < watts < 1.15 * gpu["power_limit_watts"]
 
 
 @pytest.mark.gpu
+@pytest.mark.card
 def test_fp64_is_not_emulated_whatever_the_environment_says(dense):
     emulation = {"CUBLAS_EMULATE_DOUBLE_PRECISION": "1", "CUBLAS_EMULATION_STRATEGY": "eager"}
     arguments = ["small", "--task", "rpa", "--variant", "plain", "--repeat", 1]

@@ -14,7 +14,7 @@ static RankFacts healthy(void)
                       .node_cores = 8,
                       .core_share = 8,
                       .threads = 8},
-        .gpu = {.built_with_cuda = true,
+        .gpu = {.api = API_CUDA,
                 .architectures = "90",
                 .device_file = true,
                 .driver_version = 13000,
@@ -86,7 +86,7 @@ static void absent_gpus(void **state)
     facts.gpu.driver_version = 0;
     facts.gpu.device_file = false;
     expect_of_gpu(facts, "driver", "warning", "no NVIDIA driver", "GPU node");
-    facts.gpu.built_with_cuda = false;
+    facts.gpu.api = API_NONE;
     expect_of_gpu(facts, "build", "warning", "no CUDA", "nvcc");
 }
 
@@ -110,9 +110,47 @@ static void failing_probes(void **state)
     strcpy(facts.gpu.probe_error, "busy or unavailable");
     expect_of_gpu(facts, "probe", "error", "busy or unavailable", "exclusive");
     facts.gpu.lacks_code = true;
-    facts.gpu.architecture = 80;
+    strcpy(facts.gpu.architecture_name, "80");
     expect_of_gpu(facts, "architecture", "error", "architecture 80, but this build is for 90",
                   "-DCMAKE_CUDA_ARCHITECTURES=80");
+}
+
+static void amd_cards(void **state)
+{
+    RankFacts facts = healthy();
+
+    facts.gpu.api = API_HIP;
+    facts.mpi_takes_gpu_memory = false;
+    expect(&facts, 1, "mpi", "warning", "not ROCm-aware", "ROCm-aware MPI");
+    facts.gpu.lacks_code = true;
+    strcpy(facts.gpu.architecture_name, "gfx942");
+    expect_of_gpu(facts, "architecture", "error", "gfx942", "-DASSAY_HIP_ARCHITECTURES=gfx942");
+    facts.gpu.count = 0;
+    expect_of_gpu(facts, "device", "warning", "no GPU is visible", "ROCR_VISIBLE_DEVICES");
+    facts.gpu.driver_version = 0;
+    expect_of_gpu(facts, "driver", "error", "/dev/kfd cannot be opened", "render");
+    facts.gpu.device_file = false;
+    expect_of_gpu(facts, "driver", "warning", "no AMD driver", "GPU node");
+}
+
+static void intel_cards(void **state)
+{
+    RankFacts facts = healthy();
+
+    facts.gpu.api = API_SYCL;
+    facts.gpu.warp_size = 32;
+    facts.gpu.free_bytes = 8e9;
+    expect(&facts, 1, "memory", "warning", "10%", "xpu-smi");
+    facts.gpu.stand_in = true;
+    expect(&facts, 1, "device", "warning", "standing in for a GPU", "ONEAPI_DEVICE_SELECTOR");
+    facts.gpu.warp_size = 16;
+    expect_of_gpu(facts, "device", "error", "sub-groups of 16", "ZE_AFFINITY_MASK");
+    facts.gpu.lacks_fp64 = true;
+    expect_of_gpu(facts, "device", "error", "no FP64", "ZE_AFFINITY_MASK");
+    facts.gpu.driver_version = 0;
+    expect_of_gpu(facts, "driver", "error", "Intel card", "sycl-ls");
+    facts.gpu.device_file = false;
+    expect_of_gpu(facts, "driver", "warning", "no Intel driver", "opencl:cpu");
 }
 
 static void troubles_around_the_gpu(void **state)
@@ -154,6 +192,8 @@ int main(void)
         cmocka_unit_test(absent_gpus),
         cmocka_unit_test(bad_drivers),
         cmocka_unit_test(failing_probes),
+        cmocka_unit_test(amd_cards),
+        cmocka_unit_test(intel_cards),
         cmocka_unit_test(troubles_around_the_gpu),
         cmocka_unit_test(ranks_are_told_apart_by_uuid),
     };

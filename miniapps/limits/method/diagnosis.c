@@ -53,6 +53,7 @@ static const char *topic_of(GpuState state)
     case GPU_NOT_BUILT:
         return "build";
     case GPU_NONE_VISIBLE:
+    case GPU_UNSUITABLE:
         return "device";
     case GPU_WRONG_ARCHITECTURE:
         return "architecture";
@@ -66,19 +67,29 @@ static const char *topic_of(GpuState state)
 static void examine_working_gpu(Diagnosis *diagnosis, int rank)
 {
     const GpuSurvey *gpu = &diagnosis->ranks[rank].gpu;
-    const bool crowded = gpu->free_bytes < 0.5 * gpu->total_bytes;
+    const GpuVendor *vendor = gpu_vendor(gpu->api);
+    const bool crowded = gpu->free_bytes < 0.5 * gpu->total_bytes && !gpu->stand_in;
+    char look[SURVEY_TEXT];
 
-    find(diagnosis, rank, "driver", "ok", NULL,
-         "the driver supports CUDA %d.%d, and this build uses %d.%d", gpu->driver_version / 1000,
-         gpu->driver_version % 1000 / 10, gpu->runtime_version / 1000,
-         gpu->runtime_version % 1000 / 10);
+    snprintf(look, sizeof look, "look in %s for other processes, which will also spoil the timings",
+             vendor->tool);
+    if (gpu->api == API_SYCL) {
+        find(diagnosis, rank, "driver", "ok", NULL, "SYCL runs on %s", gpu->driver);
+    } else {
+        find(diagnosis, rank, "driver", "ok", NULL,
+             "the driver supports %s %d.%d, and this build uses %d.%d", vendor->api,
+             gpu->driver_version / 1000, gpu->driver_version % 1000 / 10,
+             gpu->runtime_version / 1000, gpu->runtime_version % 1000 / 10);
+    }
+    if (gpu->stand_in) {
+        find(diagnosis, rank, "device", "warning", "for timings, unset ONEAPI_DEVICE_SELECTOR",
+             "the CPU is standing in for a GPU, so results cannot be scored");
+    }
     find(diagnosis, rank, "architecture", "ok", NULL,
-         "the %s has architecture %d, and this build is for %s", gpu->name, gpu->architecture,
+         "the %s has architecture %s, and this build is for %s", gpu->name, gpu->architecture_name,
          gpu->architectures);
     find(diagnosis, rank, "probe", "ok", NULL, "a probe kernel gave the right answer");
-    find(diagnosis, rank, "memory", crowded ? "warning" : "ok",
-         crowded ? "look in nvidia-smi for other processes, which will also spoil the timings"
-                 : NULL,
+    find(diagnosis, rank, "memory", crowded ? "warning" : "ok", crowded ? look : NULL,
          "%.0f%% of the GPU's %s is free", 100 * gpu->free_bytes / gpu->total_bytes,
          units_si(gpu->total_bytes, "B").text);
 }
@@ -113,14 +124,26 @@ static void examine_sharing(Diagnosis *diagnosis, int rank)
     } else {
         find(diagnosis, rank, "sharing", "ok", NULL, "no other rank uses the same GPU");
     }
-    if (facts->mpi_takes_gpu_memory) {
+}
+
+static void examine_mpi(Diagnosis *diagnosis, int rank)
+{
+    const RankFacts *facts = &diagnosis->ranks[rank];
+    const bool cuda = facts->gpu.api == API_CUDA;
+    const char *aware = cuda ? "CUDA-aware" : "ROCm-aware";
+
+    if (facts->gpu.api == API_SYCL) {
         find(diagnosis, rank, "mpi", "ok", NULL,
-             "MPI is CUDA-aware, so messages go straight from device memory");
+             "under SYCL, messages go through pinned host memory");
+    } else if (facts->mpi_takes_gpu_memory) {
+        find(diagnosis, rank, "mpi", "ok", NULL,
+             "MPI is %s, so messages go straight from device memory", aware);
     } else {
         find(diagnosis, rank, "mpi", "warning",
-             "for runs on several GPUs, build against a CUDA-aware MPI",
-             "MPI is not CUDA-aware, or that is turned off, so messages go through pinned host "
-             "memory");
+             cuda ? "for runs on several GPUs, build against a CUDA-aware MPI"
+                  : "for runs on several GPUs, build against a ROCm-aware MPI",
+             "MPI is not %s, or that is turned off, so messages go through pinned host memory",
+             aware);
     }
 }
 
@@ -156,6 +179,7 @@ json_t *doctor_diagnose(const RankFacts *ranks, int count, BackendChoice choice)
         }
         if (has_usable_gpu(&ranks[rank])) {
             examine_sharing(&diagnosis, rank);
+            examine_mpi(&diagnosis, rank);
         }
         examine_cores(&diagnosis, rank);
     }

@@ -82,6 +82,8 @@ def faults_of(result: Result) -> Iterator[Refusal]:
         )
     if not result.summary["case_info"]["frozen"]:
         yield Status.BAD_INPUT, f"{name} is a custom case, not a frozen one"
+    if result.stand_in:
+        yield Status.BAD_INPUT, f"{name} ran on a CPU that stood in for a GPU"
 
 
 def code_of(result: Result, reference: list[Result]) -> str:

@@ -96,6 +96,10 @@ def compare_collections(old: Collection, new: Collection, least_change: float) -
 def compare(options: Namespace) -> Status:
     check_outputs(options)
     old, new = collect_some(options.old), collect_some(options.new)
+    if len({result.stand_in for result in old.results + new.results}) > 1:
+        raise AssayError(
+            "a run on a CPU that stood in for a GPU can be compared only with its like"
+        )
     keys = {(result.problem, len(result.ranks)) for result in new.results}
     if not keys & set(groups_of(old.results)):
         raise AssayError(

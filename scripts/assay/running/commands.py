@@ -52,6 +52,7 @@ def case_for(diagnosis: dict[str, object] | None) -> str:
     suits_medium = (
         gpu is not None
         and gpu["usable"]
+        and not gpu.get("stand_in")
         and gpu["fp32_per_fp64"] <= MAX_FP32_PER_FP64
         and gpu["free_bytes"] >= MEDIUM_BYTES
     )

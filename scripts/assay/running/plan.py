@@ -202,6 +202,8 @@ def unexpected_hardware(run: Run, result: Result, machine: Machine) -> str:
         return f"it ran on {len(result.ranks)} ranks, not {run.ranks}; is the launcher right?"
     if machine.backend not in ("auto", result.backend):
         return f"it ran on the {result.backend}"
+    if run.gpus and result.stand_in:
+        return "a CPU stood in for the GPU; unset ONEAPI_DEVICE_SELECTOR"
     for host in result.hosts:
         cards = [card for rank in result.ranks if rank["host"] == host for card in cards_of(rank)]
         seen = max(

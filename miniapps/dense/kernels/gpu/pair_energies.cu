@@ -37,7 +37,7 @@ __global__ void sum_rows(GPU_PARAMETER PairBlock block, int64_t rows)
  * memory, and sums both, so that every integral is read once. */
 __global__ void sum_tiles(GPU_PARAMETER PairBlock block, int pairs)
 {
-    __shared__ double mirror[tile][tile + 1];
+    GPU_SHARED(double[tile][tile + 1], mirror);
     const Pair pair = pair_of(&block, (int)blockIdx.x % pairs);
     const int lane = threadIdx.x % tile, warp = threadIdx.x / tile;
     const int first_a = (int)blockIdx.x / pairs * tile, a = first_a + lane;

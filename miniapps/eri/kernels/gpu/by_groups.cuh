@@ -224,7 +224,7 @@ template <class Shape> struct Groups {
 /* For the whole thread block. Returns how many there are; they keep their order within a warp. */
 __device__ inline int list_survivors(const ClassBuild &build, Task task, Survivor *list)
 {
-    __shared__ int count;
+    GPU_SHARED(int, count);
 
     if (threadIdx.x == 0) {
         count = 0;
@@ -234,7 +234,7 @@ __device__ inline int list_survivors(const ClassBuild &build, Task task, Survivo
         const Survivor found = task.screen(build, ket);
         const unsigned votes = gpu::ballot(found.ket >= 0);
         const int start =
-            gpu::shuffle_from(own_lane() == 0 ? atomicAdd(&count, __popc(votes)) : 0, 0);
+            gpu::shuffle_from(own_lane() == 0 ? gpu::atomic_add(&count, __popc(votes)) : 0, 0);
         if (found.ket >= 0) {
             list[start + votes_before(votes)] = found;
         }
@@ -248,9 +248,9 @@ __global__ __launch_bounds__(threads, Groups<Shape>::blocks_wanted) void quartet
     GPU_PARAMETER ClassBuild build, int pieces)
 {
     using Round = Groups<Shape>;
-    __shared__ Survivor list[Round::chunk];
-    __shared__ int functions[Round::quartets][2];
-    __shared__ double shared[Round::words];
+    GPU_SHARED(Survivor[Round::chunk], list);
+    GPU_SHARED(int[Round::quartets][2], functions);
+    GPU_SHARED(double[Round::words], shared);
     const Task task = Task::number(build, blockIdx.x, Round::chunk, pieces);
     const int count = list_survivors(build, task, list);
     const ShellPair &bra = build.bra.pair[task.bra];

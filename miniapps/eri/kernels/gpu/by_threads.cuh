@@ -216,8 +216,8 @@ __global__ __launch_bounds__(gpu::warp_size, warps_wanted<Shape>) void quartets_
     GPU_PARAMETER ClassBuild build, int pieces)
 {
     using Quartet = ThreadQuartet<Shape, Cut>;
-    __shared__ Queue queue;
-    __shared__ typename Quartet::Runs stage;
+    GPU_SHARED(Queue, queue);
+    GPU_SHARED(typename Quartet::Runs, stage);
     Task task = Task::number(build, blockIdx.x, Queue::chunk, pieces);
     const ShellPair bra = build.bra.pair[task.bra];
     int tail = 0, taken = 0;
@@ -244,6 +244,6 @@ template <class Shape, int Cut> void launch_threads(Device *device, const ClassB
 {
     const int pieces = Task::pieces(device, build);
 
-    gpu::launch(device, "quartets", quartets_by_threads<Shape, Cut>,
+    gpu::launch(device, "quartets", (quartets_by_threads<Shape, Cut>),
                 Task::count(build, Queue::chunk, pieces), gpu::warp_size, build, pieces);
 }

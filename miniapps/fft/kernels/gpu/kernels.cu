@@ -18,7 +18,7 @@ template <int Ahead> __device__ int64_t item_of(int turn)
 __device__ void add_over_block(double term, Totals *totals)
 {
     constexpr int warps = threads / gpu::warp_size;
-    __shared__ double of_warp[warps];
+    GPU_SHARED(double[warps], of_warp);
 
     term = gpu::warp_sum(term);
     if (threadIdx.x % gpu::warp_size == 0) {

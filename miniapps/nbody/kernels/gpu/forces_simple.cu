@@ -53,7 +53,7 @@ template <class M> __global__ void sum_plain(Cluster cluster, Block block, Range
 /* The threads of a block load a tile of sources into shared memory together, then all read it. */
 template <class M> __global__ void sum_tiled(Cluster cluster, Block block, Range part)
 {
-    __shared__ Point<M> tile[tile_size];
+    GPU_SHARED(Point<M>[tile_size], tile);
 
     /* Threads past the last sink repeat it: the others need them to load the tiles. */
     const int64_t place = part.first + smaller(gpu::thread_in_grid(), part.count - 1);

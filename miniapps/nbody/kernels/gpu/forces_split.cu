@@ -17,7 +17,7 @@ template <class M, class Frame>
 __global__ void __launch_bounds__(Shape<M>::threads, 1)
     sum_tasks(Cluster cluster, Block block, Batch batch)
 {
-    __shared__ Workspace<M> shared;
+    GPU_SHARED(Workspace<M>, shared);
 
     run_task<M, Frame>(cluster, block, make_task<M>(cluster, batch, (int)blockIdx.x), shared,
                        [&](int64_t j) { return load_point<M>(cluster, j); });
@@ -47,7 +47,7 @@ void launch_batch(Device *device, const Cluster *cluster, Block block, Range par
                          .sums = tiling.splits > 1 ? cluster->partials
                                                    : cluster->forces + part.first * M::force_words};
 
-    gpu::launch(device, "forces", sum_tasks<M, Frame>, count_tasks<M>(batch), Shape<M>::threads,
+    gpu::launch(device, "forces", (sum_tasks<M, Frame>), count_tasks<M>(batch), Shape<M>::threads,
                 *cluster, block, batch);
     if (tiling.splits > 1) {
         gpu::launch_each(device, "adding forces", sum_partials<M>, part.count * crew, *cluster,

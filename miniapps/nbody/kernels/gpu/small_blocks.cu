@@ -107,8 +107,8 @@ template <class M>
 __global__ void __launch_bounds__(Shape<M>::threads, 1)
     step_small_blocks(Cluster cluster, int64_t now, int64_t stop)
 {
-    __shared__ Workspace<M> shared;
-    __shared__ Control control;
+    GPU_SHARED(Workspace<M>, shared);
+    GPU_SHARED(Control, control);
 
     if (threadIdx.x == 0) {
         control.persistent = {.now = now};

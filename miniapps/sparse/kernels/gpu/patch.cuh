@@ -1,4 +1,5 @@
-/* A warp's patch of C in registers, and its products by FP64 tensor-core instructions (MMA). */
+/* A warp's patch of C in registers, and its products: by FP64 tensor-core instructions (MMA), or
+ * by FMA on a card that has none. */
 #pragma once
 
 #include "gpu/tensor.cuh"
@@ -44,7 +45,7 @@ template <int Units> struct Patch {
 
     static __device__ constexpr bool upright(int i, int j)
     {
-        return Units == 3 && j == 2 && i < 2;
+        return !gpu::has_tensor_instructions || (Units == 3 && j == 2 && i < 2);
     }
 
     /* One unit along k. B's units are held, and `left(i)` gives A's as they are needed: holding
@@ -66,6 +67,37 @@ template <int Units> struct Patch {
         }
         if constexpr (Units % 2 == 1) {
             gpu::mma_8x8(sum[Units - 1][Units - 1], b[Units - 1], a[Units - 1]);
+        }
+    }
+
+    /* The same step by FMA, with register tiling. `left(i)` and `right(j)` point to the units. A
+     * lane loads its own rows of A and columns of B, which the cache broadcasts, so it needs no
+     * shuffles. For 24 x 24, nine loads serve 36 FMAs. */
+    template <class Left, class Right> __device__ void add_by_fma(Left left, Right right)
+    {
+        const int row = threadIdx.x % gpu::warp_size / 4;
+        const int column = threadIdx.x % 4 * 2;
+        const auto pair_at = [](const double *unit, int i, int j) {
+            return *reinterpret_cast<const double2 *>(unit + word_in_unit(i, j));
+        };
+
+#pragma unroll
+        for (int k = 0; k < PAD; k += 2) {
+            double2 a[Units];
+#pragma unroll
+            for (int i = 0; i < Units; i++) {
+                a[i] = pair_at(left(i), row, k);
+            }
+#pragma unroll
+            for (int j = 0; j < Units; j++) {
+                const double2 upper = pair_at(right(j), k, column);
+                const double2 lower = pair_at(right(j), k + 1, column);
+#pragma unroll
+                for (int i = 0; i < Units; i++) {
+                    sum[i][j] = {sum[i][j].x + a[i].x * upper.x + a[i].y * lower.x,
+                                 sum[i][j].y + a[i].x * upper.y + a[i].y * lower.y};
+                }
+            }
         }
     }
 
@@ -102,11 +134,7 @@ template <int Units> struct Patch {
 constexpr int max_units = 4; /* of a patch: its sums then take 64 registers */
 
 /* Calls `action` with the patch's size for blocks up to `longest`, as a type. */
-template <int Units = 1, class Action> void with_units(int longest, Action action)
+template <class Action> void with_units(int longest, Action action)
 {
-    if (Units == max_units || in_units(longest) == Units) {
-        action(std::integral_constant<int, Units>());
-    } else if constexpr (Units < max_units) {
-        with_units<Units + 1>(longest, action);
-    }
+    gpu::with_constant<1, 2, 3, max_units>(in_units(longest), action);
 }

@@ -1,5 +1,5 @@
 /* The variants `plain`, with a thread for each element of C, and `warps`, with a warp for each
- * block and tensor instructions. Both read their operands through the caches. */
+ * block and tensor instructions or FMA. Both read their operands through the caches. */
 #include "sparse/kernels/gpu/patch.cuh"
 
 namespace {
@@ -83,19 +83,23 @@ __global__ __launch_bounds__(256) void multiply_blocks(GPU_PARAMETER Products ar
         const int depth = in_units(a.columns);
         for (int k = 0; k < depth; k++) {
             /* Past the block's edge, its last unit stands in. Those sums are not stored. */
-            double2 right[Units];
+            const auto left = [&](int i) {
+                return block_data(&args.a, a) + (min(row + i, down - 1) * depth + k) * UNIT_WORDS;
+            };
+            const auto right = [&](int j) {
+                return block_data(&args.b, b) +
+                       (k * across + min(column + j, across - 1)) * UNIT_WORDS;
+            };
+            if constexpr (gpu::has_tensor_instructions) {
+                double2 held[Units];
 #pragma unroll
-            for (int j = 0; j < Units; j++) {
-                right[j] =
-                    places.by_columns(block_data(&args.b, b) +
-                                      (k * across + min(column + j, across - 1)) * UNIT_WORDS);
+                for (int j = 0; j < Units; j++) {
+                    held[j] = places.by_columns(right(j));
+                }
+                patch.add([&](int i) { return places.by_rows(left(i)); }, held);
+            } else {
+                patch.add_by_fma(left, right);
             }
-            patch.add(
-                [&](int i) {
-                    return places.by_rows(block_data(&args.a, a) +
-                                          (min(row + i, down - 1) * depth + k) * UNIT_WORDS);
-                },
-                right);
         }
     });
     patch.store(args, places, target.block, row, column);

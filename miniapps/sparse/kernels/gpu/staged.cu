@@ -203,11 +203,12 @@ bool products(Device *device, const Products *args, const LaunchConfig *launch)
         using Ring = Stages<units()>;
         const int stages =
             (int)smaller(launch->depth, stages_that_fit<units()>(device, launch->resident));
-        gpu::launch_with_shared(
-            device, "products",
-            args->uniform ? multiply_staged<units(), true> : multiply_staged<units(), false>,
-            smaller(args->list.batches, device_processors(device) * launch->resident), threads,
-            Ring::header_bytes + stages * Ring::stage_bytes, *args, stages);
+        gpu::with_constant<0, 1>(args->uniform, [&](auto uniform) {
+            gpu::launch_with_shared(
+                device, "products", (multiply_staged<decltype(units)::value, uniform() == 1>),
+                smaller(args->list.batches, device_processors(device) * launch->resident), threads,
+                Ring::header_bytes + stages * Ring::stage_bytes, *args, stages);
+        });
     });
     return true;
 }

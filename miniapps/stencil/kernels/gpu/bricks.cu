@@ -111,9 +111,11 @@ void stencil_by_bricks(Device *device, const Stencil *stencil, const Sweep *swee
     for (int c = 0; c < 3; c++) {
         bricks.count[c] = (int)divide_up(bricks.count[c], c == 2 ? row_points(*stencil) : edge);
     }
-    gpu::launch_with_shared(device, "stencil", words == 2 ? sweep_bricks<2> : sweep_bricks<1>,
-                            sweep->bands * region_points(&bricks), edge * gpu::warp_size, bytes,
-                            *stencil, *sweep, bricks);
+    gpu::with_constant<1, 2>(words, [&](auto Words) {
+        gpu::launch_with_shared(device, "stencil", sweep_bricks<Words()>,
+                                sweep->bands * region_points(&bricks), edge * gpu::warp_size, bytes,
+                                *stencil, *sweep, bricks);
+    });
 }
 
 HOST_TABLE(Kernels, kernels_gpu_bricks) = {

@@ -41,7 +41,7 @@ void axpby(Device *device, const AxpbyArgs *args)
 /* Returns the sum over the block, in thread 0 only. */
 __device__ DotProducts block_sum(DotProducts sum)
 {
-    __shared__ DotProducts of_warp[threads / gpu::warp_size];
+    GPU_SHARED(DotProducts[threads / gpu::warp_size], of_warp);
 
     for (int half = gpu::warp_size / 2; half > 0; half /= 2) {
         sum = dot_products_plus(sum,
@@ -118,8 +118,10 @@ __global__ void sum_squares(int64_t points, int bands, const double *in, double 
 void density(Device *device, const Box *box, int bands, const double *in, double weight,
              double *out)
 {
-    gpu::launch_each(device, "density", box->words == 2 ? sum_squares<2> : sum_squares<1>,
-                     box_points(box), box_points(box), bands, in, weight, out);
+    gpu::with_constant<1, 2>(box->words, [&](auto words) {
+        gpu::launch_each(device, "density", sum_squares<words()>, box_points(box), box_points(box),
+                         bands, in, weight, out);
+    });
 }
 
 } // namespace

@@ -4,8 +4,6 @@
 #include "gpu/tensor.cuh"
 #include "stencil/kernels/gpu/shared.cuh"
 
-#include <type_traits>
-
 namespace {
 
 constexpr int tile = 8;
@@ -135,17 +133,13 @@ __global__ void add_at_points(GPU_PARAMETER Spheres spheres, int all_bands,
     }
 }
 
-template <int Value> using Constant = std::integral_constant<int, Value>;
-
-/* Calls `launch` with the words of a number and the projectors of a site, as constants. */
-template <class Launch> void with_constants(const Spheres *spheres, Launch launch)
+/* Calls `action` with the words of a number and the projectors of a site, as constants. */
+template <class Action> void with_constants(const Spheres *spheres, Action action)
 {
-    const auto with_words = [&](auto words) {
-        spheres->projectors == 4    ? launch(words, Constant<4>())
-        : spheres->projectors == 13 ? launch(words, Constant<13>())
-                                    : launch(words, Constant<MAX_PROJECTORS>());
-    };
-    spheres->words == 2 ? with_words(Constant<2>()) : with_words(Constant<1>());
+    gpu::with_constant<1, 2>(spheres->words, [&](auto words) {
+        gpu::with_constant<4, 13, MAX_PROJECTORS>(
+            spheres->projectors, [&](auto projectors) { action(words, projectors); });
+    });
 }
 
 } // namespace
@@ -155,7 +149,7 @@ void project_on_spheres(Device *device, const Spheres *spheres, const Projection
     with_constants(spheres, [&](auto words, auto projectors) {
         constexpr int Words = decltype(words)::value;
         const int64_t warps = divide_up(args->bands, bands_a_warp<Words>) * spheres->sites;
-        gpu::launch_each(device, "project", project_sites<Words, decltype(projectors)::value>,
+        gpu::launch_each(device, "project", (project_sites<Words, decltype(projectors)::value>),
                          warps * gpu::warp_size, *spheres, *args);
     });
 }
@@ -166,7 +160,7 @@ void add_spheres(Device *device, const Spheres *spheres, int bands, const double
     with_constants(spheres, [&](auto words, auto projectors) {
         constexpr int Words = decltype(words)::value;
         gpu::launch_each(device, "add projectors",
-                         add_at_points<Words, decltype(projectors)::value>,
+                         (add_at_points<Words, decltype(projectors)::value>),
                          divide_up(bands, bands_a_thread<Words>) * spheres->touched, *spheres,
                          bands, weighted, out);
     });

@@ -148,20 +148,22 @@ __global__ void interpolate_lanes(GPU_PARAMETER Box from, GPU_PARAMETER Box to, 
 
 void transfer_by_columns(Device *device, const Transfer *transfer, const TransferArgs *move)
 {
-    const bool complex = transfer->to.words == 2;
-
     if (transfer->kind == TRANSFER_HALVE && move->addend == nullptr) {
         Region columns = box_region(&transfer->to);
         columns.count[0] = (int)divide_up(columns.count[0], restrict_span);
-        gpu::launch_each(device, "restrict", complex ? restrict_columns<2> : restrict_columns<1>,
-                         move->bands * region_points(&columns), transfer->from, transfer->to,
-                         move->bands, move->in, move->out, columns);
+        gpu::with_constant<1, 2>(transfer->to.words, [&](auto words) {
+            gpu::launch_each(device, "restrict", restrict_columns<words()>,
+                             move->bands * region_points(&columns), transfer->from, transfer->to,
+                             move->bands, move->in, move->out, columns);
+        });
     } else if (transfer->kind == TRANSFER_DOUBLE) {
         Region lanes = box_region(&transfer->from);
         lanes.count[2] *= transfer->from.words;
-        gpu::launch_each(
-            device, "interpolate", complex ? interpolate_lanes<2> : interpolate_lanes<1>,
-            move->bands * region_points(&lanes), transfer->from, transfer->to, *move, lanes);
+        gpu::with_constant<1, 2>(transfer->to.words, [&](auto words) {
+            gpu::launch_each(device, "interpolate", interpolate_lanes<words()>,
+                             move->bands * region_points(&lanes), transfer->from, transfer->to,
+                             *move, lanes);
+        });
     } else {
         transfer_by_points(device, transfer, move, nullptr, box_region(&transfer->to));
     }

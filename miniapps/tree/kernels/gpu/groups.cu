@@ -287,7 +287,7 @@ DEVICE_INLINE bool walk_part(const Walk &walk, int first, int count, Shared &sha
 __global__ void __launch_bounds__(lanes, blocks_a_multiprocessor)
     walk_groups(GPU_PARAMETER Walk walk)
 {
-    __shared__ Shared shared;
+    GPU_SHARED(Shared, shared);
 
     for (Parts parts = parts_of(&walk, blockIdx.x); parts.first < parts.end;) {
         const bool walked =

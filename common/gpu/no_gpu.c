@@ -1,11 +1,11 @@
-/* Takes the place of the cuda_* files in a build for the CPU alone. */
+/* Takes the place of the cuda_* or sycl_* files in a build for the CPU alone. */
 #include "gpu/device.h"
 #include "gpu/survey.h"
 
 GpuSurvey gpu_survey(int turn)
 {
     (void)turn;
-    return (GpuSurvey){.built_with_cuda = false};
+    return (GpuSurvey){.api = API_NONE};
 }
 
 int gpu_count(void)
