@@ -42,12 +42,12 @@ plant_in_app(eri bras_ss_to_dp.cu by_threads.cuh "Cut == 3 ? Slice" "Cut == 3 ? 
 plant_in_app(fft kernels.cu kernels.cu "int warp = 1" "int warp = 2")
 # A sink's force leaves out one warp's sources.
 plant_in_app(nbody forces_split.cu task.cuh "int warp = 0" "int warp = 1")
-# One row of B is taken twice.
-plant_in_app(sparse simple.cu patch.cuh "k + 1, column" "k, column")
+# One of the four FMAs takes its element of A in FP32.
+plant_in_app(sparse simple.cu patch.cuh "a[i].y * lower.y" "(float)a[i].y * lower.y")
 # The farthest neighbours along y are left out.
 plant_in_app(stencil tiles.cu tile_sums.cuh "distance <= Radius" "distance < Radius")
-# A cell's eighth child is not pushed.
-plant_in_app(tree groups.cu groups.cu "k < 8" "k < 7")
+# The sum within a group leaves out the last lane's sources.
+plant_in_app(tree groups.cu groups.cu "k < min(lanes, pass" "k < min(lanes - 1, pass")
 # The last word is not copied.
 plant_fault(limits common/limits/kernels_gpu.cu common/limits/kernels_gpu.cu
             "if (i < count) {\n        to" "if (i + 1 < count) {\n        to")
