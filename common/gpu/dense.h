@@ -1,4 +1,4 @@
-/* Dense linear algebra on a device: cuBLAS and cuSOLVER, or BLAS and LAPACK. */
+/* Dense linear algebra on a device: cuBLAS and cuSOLVER, oneMKL, or BLAS and LAPACK. */
 #pragma once
 
 #include "gpu/device.h"

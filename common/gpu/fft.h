@@ -1,5 +1,5 @@
-/* Fourier transforms on a device: cuFFT, or FFTW. They are not normalised, and go on the compute
- * stream. Only what links assay_fourier needs those libraries. */
+/* Fourier transforms on a device: cuFFT, oneMKL or FFTW. They are not normalised, and go on the
+ * compute stream. Only what links assay_fourier needs those libraries. */
 #pragma once
 
 #include "gpu/device.h"

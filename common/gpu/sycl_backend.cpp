@@ -3,6 +3,7 @@
 #include "gpu/sycl_queue.h"
 
 #include "base/memory.h"
+#include "base/units.h"
 #include "gpu/backend.h"
 
 #include <cmath>
@@ -109,8 +110,8 @@ void *sycl_allocate(Device *device, MemoryKind kind, size_t bytes)
                                          : allocate_on_device(device, bytes);
     });
     if (memory == nullptr) {
-        device_fail(device, "the GPU cannot %s %.3g GB more; use a smaller problem",
-                    kind == MEMORY_PINNED ? "pin" : "allocate", 1e-9 * (double)bytes);
+        device_fail(device, "the GPU cannot %s %s more; use a smaller problem",
+                    kind == MEMORY_PINNED ? "pin" : "allocate", units_si((double)bytes, "B").text);
     }
     return memory;
 }

@@ -7,9 +7,9 @@
 
 namespace gpu {
 
-/* Without them, the calls below pass their operands by shuffles. That is correct but slow, so a
- * kernel that is bound by its products should have a form of its own in FMA. For device code. */
-[[maybe_unused]] constexpr bool has_tensor_instructions = GPU_PTX_ARCHITECTURE >= 800;
+/* Where architecture_of() gives less, the calls below pass their operands by shuffles. That is
+ * correct but slow, so a kernel that is bound by its products needs a form of its own in FMA. */
+constexpr int tensor_architecture = 80;
 
 __device__ inline void mma_8x8(double2 &c, double2 a, double2 b)
 {

@@ -190,13 +190,7 @@ def test_tuning_is_saved_used_and_recorded(sparse, backend):
     try:
         saved = json.loads(path.read_text())
         times = {row["launch"]: row["microseconds"] for row in tuned["tables"]["launches"]}
-        assert times[saved["launch"]] == min(times.values())
-        # A GPU has several launches only for the kernel that needs TMA.
-        system = tuned["system"]
-        gpu = system["ranks"][0]["gpu"]
-        has_tma = gpu and gpu["api"] == "CUDA" and gpu["architecture"] >= 90
-        has_tma = has_tma and not system["flags"]["portable_kernels"]
-        assert (len(times) > 1) == (backend == "cpu" or has_tma)
+        assert (len(times) > 1, times[saved["launch"]]) == (True, min(times.values()))
         for launch in times:
             path.write_text(json.dumps(saved | {"launch": launch}))
             assert any(

@@ -6,7 +6,8 @@ function(plant_fault app unit file right wrong)
   if(NOT TARGET assay_${app})
     return()
   endif()
-  set(folder ${CMAKE_CURRENT_BINARY_DIR}/planted-${app})
+  get_filename_component(name ${file} NAME_WE)
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/planted/${app}-${name})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${file})
   file(READ ${PROJECT_SOURCE_DIR}/${file} original)
   string(REPLACE "${right}" "${wrong}" text "${original}")
@@ -42,8 +43,8 @@ plant_in_app(eri bras_ss_to_dp.cu by_threads.cuh "Cut == 3 ? Slice" "Cut == 3 ? 
 plant_in_app(fft kernels.cu kernels.cu "int warp = 1" "int warp = 2")
 # A sink's force leaves out one warp's sources.
 plant_in_app(nbody forces_split.cu task.cuh "int warp = 0" "int warp = 1")
-# One of the four FMAs takes its element of A in FP32.
-plant_in_app(sparse simple.cu patch.cuh "a[i].y * lower.y" "(float)a[i].y * lower.y")
+# One of four FMAs takes its element of A in FP32.
+plant_in_app(sparse fma.cu fma.cu "a.y * lower[j].y" "(float)a.y * lower[j].y")
 # The farthest neighbours along y are left out.
 plant_in_app(stencil tiles.cu tile_sums.cuh "distance <= Radius" "distance < Radius")
 # The sum within a group leaves out the last lane's sources.

@@ -5,7 +5,7 @@ import re
 import pytest
 from conftest import ROOT
 
-SOURCE_SUFFIXES = {".c", ".h", ".cu", ".cuh", ".inc"}
+SOURCE_SUFFIXES = {".c", ".cpp", ".h", ".cu", ".cuh", ".inc"}
 APPS = sorted(path.name for path in (ROOT / "miniapps").iterdir())
 # The folders of its own mini-app that each part may include.
 MAY_INCLUDE = {
@@ -91,8 +91,8 @@ def test_common_includes_no_mini_app_and_no_include_climbs():
         assert not [name for name in includes_of(path) if (ROOT / "miniapps" / name).exists()], path
 
 
-def test_only_the_device_layer_names_cuda():
+def test_only_the_device_layer_names_a_gpu_runtime():
     everything = sources_under(ROOT / "common") + sources_under(ROOT / "miniapps")
-    cuda = re.compile(r"cuda|cublas|cub/|thrust/|nvtx|cooperative_groups")
-    folders = {path.parent for path in everything if any(map(cuda.match, includes_of(path)))}
+    vendor = re.compile(r"cuda|cublas|cub/|thrust/|nvtx|cooperative_groups|hip|rocprim|sycl|oneapi")
+    folders = {path.parent for path in everything if any(map(vendor.match, includes_of(path)))}
     assert folders == {ROOT / "common" / "gpu"}

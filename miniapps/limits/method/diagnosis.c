@@ -75,19 +75,22 @@ static void examine_working_gpu(Diagnosis *diagnosis, int rank)
              vendor->tool);
     if (gpu->api == API_SYCL) {
         find(diagnosis, rank, "driver", "ok", NULL, "SYCL runs on %s", gpu->driver);
+        find(diagnosis, rank, "architecture", "ok", NULL,
+             "the device has FP64, sub-groups of %d, and %d KiB of local memory", gpu->warp_size,
+             gpu->shared_bytes / 1024);
     } else {
         find(diagnosis, rank, "driver", "ok", NULL,
              "the driver supports %s %d.%d, and this build uses %d.%d", vendor->api,
              gpu->driver_version / 1000, gpu->driver_version % 1000 / 10,
              gpu->runtime_version / 1000, gpu->runtime_version % 1000 / 10);
+        find(diagnosis, rank, "architecture", "ok", NULL,
+             "the %s has architecture %s, and this build is for %s", gpu->name,
+             gpu->architecture_name, gpu->architectures);
     }
     if (gpu->stand_in) {
         find(diagnosis, rank, "device", "warning", "for timings, unset ONEAPI_DEVICE_SELECTOR",
              "the CPU is standing in for a GPU, so results cannot be scored");
     }
-    find(diagnosis, rank, "architecture", "ok", NULL,
-         "the %s has architecture %s, and this build is for %s", gpu->name, gpu->architecture_name,
-         gpu->architectures);
     find(diagnosis, rank, "probe", "ok", NULL, "a probe kernel gave the right answer");
     find(diagnosis, rank, "memory", crowded ? "warning" : "ok", crowded ? look : NULL,
          "%.0f%% of the GPU's %s is free", 100 * gpu->free_bytes / gpu->total_bytes,

@@ -1,12 +1,12 @@
-/* A warp's patch of C in registers, and its products: by FP64 tensor-core instructions (MMA), or
- * by FMA on a card that has none. */
+/* A warp's patch of C in registers, and its products by FP64 tensor-core instructions (MMA). */
 #pragma once
 
 #include "gpu/tensor.cuh"
 #include "sparse/kernels/kernels.h"
 
-/* This kernel takes blocks of any size, on any card. */
+/* These kernels take blocks of any size, on any card. */
 bool products_by_warps(Device *device, const Products *args, const LaunchConfig *launch);
+bool products_by_fma(Device *device, const Products *args, const LaunchConfig *launch);
 
 /* Where a lane's two elements of a unit are: side by side, or one above the other. */
 struct LanePlaces {
@@ -39,13 +39,15 @@ struct LanePlaces {
  *
  * The wide tensor instruction takes two units at once, and they must share an operand. Pairs lie
  * side by side, sharing A; their sums are then transposed. With three units across, the last column
- * is one upright pair and one unit alone, so 24 x 24 takes five instructions and not six. */
-template <int Units> struct Patch {
+ * is one upright pair and one unit alone, so 24 x 24 takes five instructions and not six.
+ *
+ * fma.cu makes its own sums, none of them `Transposed`, and only stores them through this. */
+template <int Units, bool Transposed = true> struct Patch {
     double2 sum[Units][Units] = {};
 
     static __device__ constexpr bool upright(int i, int j)
     {
-        return !gpu::has_tensor_instructions || (Units == 3 && j == 2 && i < 2);
+        return !Transposed || (Units == 3 && j == 2 && i < 2);
     }
 
     /* One unit along k. B's units are held, and `left(i)` gives A's as they are needed: holding
@@ -67,37 +69,6 @@ template <int Units> struct Patch {
         }
         if constexpr (Units % 2 == 1) {
             gpu::mma_8x8(sum[Units - 1][Units - 1], b[Units - 1], a[Units - 1]);
-        }
-    }
-
-    /* The same step by FMA, with register tiling. `left(i)` and `right(j)` point to the units. A
-     * lane loads its own rows of A and columns of B, which the cache broadcasts, so it needs no
-     * shuffles. For 24 x 24, nine loads serve 36 FMAs. */
-    template <class Left, class Right> __device__ void add_by_fma(Left left, Right right)
-    {
-        const int row = threadIdx.x % gpu::warp_size / 4;
-        const int column = threadIdx.x % 4 * 2;
-        const auto pair_at = [](const double *unit, int i, int j) {
-            return *reinterpret_cast<const double2 *>(unit + word_in_unit(i, j));
-        };
-
-#pragma unroll
-        for (int k = 0; k < PAD; k += 2) {
-            double2 a[Units];
-#pragma unroll
-            for (int i = 0; i < Units; i++) {
-                a[i] = pair_at(left(i), row, k);
-            }
-#pragma unroll
-            for (int j = 0; j < Units; j++) {
-                const double2 upper = pair_at(right(j), k, column);
-                const double2 lower = pair_at(right(j), k + 1, column);
-#pragma unroll
-                for (int i = 0; i < Units; i++) {
-                    sum[i][j] = {sum[i][j].x + a[i].x * upper.x + a[i].y * lower.x,
-                                 sum[i][j].y + a[i].x * upper.y + a[i].y * lower.y};
-                }
-            }
         }
     }
 

@@ -1,47 +1,9 @@
 /* The variants `plain`, with a thread for each element of C, and `warps`, with a warp for each
- * block and tensor instructions or FMA. Both read their operands through the caches. */
+ * block and tensor instructions. Both read their operands through the caches. */
 #include "sparse/kernels/gpu/patch.cuh"
+#include "sparse/kernels/gpu/targets.cuh"
 
 namespace {
-
-/* One block of a batch's tile. */
-struct Target {
-    int64_t batch;
-    int row, column; /* in the tile */
-    Block block;
-};
-
-__device__ Target target_of(const Products &args, int64_t item)
-{
-    const Format format = args.c.format;
-    const int slot = (int)(item % tile_slots(format));
-    Target target = {.batch = item / tile_slots(format),
-                     .row = slot / format.side,
-                     .column = slot % format.side};
-
-    if (target.batch < args.list.batches) {
-        target.block = args.c.block[slot_in(format, args.list.batch_tile[target.batch], target.row,
-                                            target.column)];
-    }
-    return target;
-}
-
-template <class Multiply>
-__device__ void for_each_product(const Products &args, Target target, Multiply multiply)
-{
-    const Format format = args.c.format;
-
-    for (int64_t pair = args.list.batch_start[target.batch];
-         pair < args.list.batch_start[target.batch + 1]; pair++) {
-        const TilePair tiles = args.list.pair[pair];
-        for (int k = 0; k < format.side; k++) {
-            if (has_product(args.list.mask[pair * format.side + k], target.row, target.column)) {
-                multiply(args.a.block[slot_in(format, tiles.a, target.row, k)],
-                         args.b.block[slot_in(format, tiles.b, k, target.column)]);
-            }
-        }
-    }
-}
 
 __global__ void multiply_elements(GPU_PARAMETER Products args)
 {
@@ -63,14 +25,12 @@ __global__ void multiply_elements(GPU_PARAMETER Products args)
     }
 }
 
-/* A block larger than a patch is shared among `patches` x `patches` warps. */
 template <int Units>
 __global__ __launch_bounds__(256) void multiply_blocks(GPU_PARAMETER Products args, int patches)
 {
-    const int64_t warp = gpu::thread_in_grid() / gpu::warp_size;
-    const Target target = target_of(args, warp / (patches * patches));
-    const int row = (int)(warp / patches % patches) * Units;
-    const int column = (int)(warp % patches) * Units;
+    const WarpTarget own = warp_target<Units>(args, patches);
+    const Target target = own.target;
+    const int row = own.row, column = own.column;
     const int down = in_units(target.block.rows);
     const int across = in_units(target.block.columns);
     const LanePlaces places;
@@ -83,23 +43,19 @@ __global__ __launch_bounds__(256) void multiply_blocks(GPU_PARAMETER Products ar
         const int depth = in_units(a.columns);
         for (int k = 0; k < depth; k++) {
             /* Past the block's edge, its last unit stands in. Those sums are not stored. */
-            const auto left = [&](int i) {
-                return block_data(&args.a, a) + (min(row + i, down - 1) * depth + k) * UNIT_WORDS;
-            };
-            const auto right = [&](int j) {
-                return block_data(&args.b, b) +
-                       (k * across + min(column + j, across - 1)) * UNIT_WORDS;
-            };
-            if constexpr (gpu::has_tensor_instructions) {
-                double2 held[Units];
+            double2 right[Units];
 #pragma unroll
-                for (int j = 0; j < Units; j++) {
-                    held[j] = places.by_columns(right(j));
-                }
-                patch.add([&](int i) { return places.by_rows(left(i)); }, held);
-            } else {
-                patch.add_by_fma(left, right);
+            for (int j = 0; j < Units; j++) {
+                right[j] =
+                    places.by_columns(block_data(&args.b, b) +
+                                      (k * across + min(column + j, across - 1)) * UNIT_WORDS);
             }
+            patch.add(
+                [&](int i) {
+                    return places.by_rows(block_data(&args.a, a) +
+                                          (min(row + i, down - 1) * depth + k) * UNIT_WORDS);
+                },
+                right);
         }
     });
     patch.store(args, places, target.block, row, column);

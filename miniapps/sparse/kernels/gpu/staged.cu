@@ -184,7 +184,7 @@ __global__ __launch_bounds__(threads,
     }
 }
 
-enum { BY_WARPS, STAGED };
+enum { BY_WARPS, BY_FMA, STAGED };
 
 template <int Units> int stages_that_fit(const Device *device, int resident)
 {
@@ -195,8 +195,9 @@ template <int Units> int stages_that_fit(const Device *device, int resident)
 
 bool products(Device *device, const Products *args, const LaunchConfig *launch)
 {
-    if (launch->kernel == BY_WARPS) {
-        return products_by_warps(device, args, launch);
+    if (launch->kernel != STAGED) {
+        return (launch->kernel == BY_FMA ? products_by_fma : products_by_warps)(device, args,
+                                                                                launch);
     }
     device_fill(device, args->counter, 0, sizeof *args->counter);
     with_units(args->longest, [&](auto units) {
@@ -216,6 +217,11 @@ bool products(Device *device, const Products *args, const LaunchConfig *launch)
 const LaunchConfig *launches(Device *device, int longest)
 {
     static const LaunchConfig by_warps[] = {{.name = "through the caches", .kernel = BY_WARPS}, {}};
+    static const LaunchConfig by_fma[] = {
+        {.name = "FMA, k split in 2", .kernel = BY_FMA, .depth = 2},
+        {.name = "FMA, k split in 4", .kernel = BY_FMA, .depth = 4},
+        {.name = "FMA, k not split", .kernel = BY_FMA, .depth = 1},
+        {}};
     static const LaunchConfig small[] = {
         {.name = "12 stages, 2 blocks", .kernel = STAGED, .depth = 12, .resident = 2},
         {.name = "6 stages, 2 blocks", .kernel = STAGED, .depth = 6, .resident = 2},
@@ -228,13 +234,16 @@ const LaunchConfig *launches(Device *device, int longest)
         {.name = "2 stages", .kernel = STAGED, .depth = 2, .resident = 1},
         by_warps[0],
         {}};
+    const int architecture = gpu::architecture_of(device, multiply_staged<1, true>);
     int stages = 0;
 
+    if (architecture < gpu::tensor_architecture) {
+        return by_fma;
+    }
     with_units(longest, [&](auto units) {
         stages = stages_that_fit<units()>(device, units() == 1 ? 2 : 1);
     });
-    if (in_units(longest) > max_units || stages < 2 ||
-        gpu::architecture_of(device, multiply_staged<1, true>) < gpu::tma_architecture) {
+    if (in_units(longest) > max_units || stages < 2 || architecture < gpu::tma_architecture) {
         return by_warps;
     }
     return in_units(longest) == 1 ? small : large;
