@@ -101,6 +101,11 @@ add_test(NAME cpu-programs-alone COMMAND python3 -m pytest -q -m "not gpu and al
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(cpu-programs-alone PROPERTIES ENVIRONMENT "${environment}" LABELS cpu RUN_SERIAL ON)
 
+if(ASSAY_SYCL)
+  # A CPU that stands in for a GPU is slow, and first compiles every kernel.
+  set_tests_properties(gpu-programs PROPERTIES TIMEOUT 7200)
+endif()
+
 # pytest's last line, where it has run nothing.
 set_tests_properties(gpu-programs PROPERTIES SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped, [0-9]+ deselected")
 

@@ -74,7 +74,12 @@ __device__ inline double rsqrt_estimate(double x, double /* spare */)
 __device__ inline int64_t nanoseconds()
 {
     constexpr int64_t tick = 10;
+#if 100 * HIP_VERSION_MAJOR + HIP_VERSION_MINOR >= 504
     return (int64_t)wall_clock64() * tick;
+#else
+    /* This instruction is missing from gfx11, which such an old HIP cannot build for. */
+    return (int64_t)__builtin_amdgcn_s_memrealtime() * tick;
+#endif
 }
 
 } // namespace gpu

@@ -81,5 +81,6 @@ template <class Kernel> int architecture_of(Device *, Kernel)
 #define launch_each(device, name, kernel, ...) Launcher<kernel>::each(device, name, __VA_ARGS__)
 #define launch_with_shared(device, name, kernel, ...) \
     Launcher<kernel>::with_shared(device, name, __VA_ARGS__)
+/* sizeof names the kernel without compiling it. */
 #define launch_cooperative(device, name, kernel, ...) \
     launch_cooperative(device, name, sizeof(&kernel), __VA_ARGS__)
