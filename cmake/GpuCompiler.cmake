@@ -51,7 +51,9 @@ elseif(ASSAY_HIP_ARCHITECTURES)
   list(JOIN targets " " CMAKE_CXX_FLAGS_INIT)
   set(CMAKE_CXX_STANDARD 17)
   enable_language(CXX)
-  set(ASSAY_GPU_FLAGS -xhip -Wall -Wno-pass-failed -Wno-unused-function -Wno-unused-const-variable)
+  # nvcc includes its runtime's header unasked, and the kernels rely on that.
+  set(ASSAY_GPU_FLAGS -xhip -includehip/hip_runtime.h
+      -Wall -Wno-pass-failed -Wno-unused-function -Wno-unused-const-variable)
   set(gpu_warnings_as_errors -Werror)
   add_compile_definitions(__HIP_PLATFORM_AMD__=1)
 elseif(ASSAY_CUDA)

@@ -11,10 +11,6 @@
 #define GPU_CODE
 #endif
 
-#ifdef __HIP__
-#include <hip/hip_runtime.h> /* nvcc includes its own unasked */
-#endif
-
 /* SYCL works out for itself where each function runs. */
 #ifdef SYCL_LANGUAGE_VERSION
 #define __host__
