@@ -30,6 +30,9 @@ set(ASSAY_GPU_FLAGS -xc++ ${sycl_flags} -fp-model=precise -ffp-contract=fast -fn
 # under LD_BIND_NOW if it comes after libm.
 macro(link_before_oneapi)
   add_link_options(LINKER:--no-as-needed)
+  # CMake would leave out a toolchain that is inside the build folder, where scripts/test-sycl puts it.
+  get_filename_component(oneapi_libraries ${ASSAY_imf} DIRECTORY)
+  list(APPEND CMAKE_INSTALL_RPATH ${oneapi_libraries})
   link_libraries(${ASSAY_imf} ${LAPACK_LIBRARIES})
   if(ASSAY_FFTW AND ASSAY_FFTW_THREADS)
     link_libraries(${ASSAY_FFTW_THREADS} ${ASSAY_FFTW})
