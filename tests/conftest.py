@@ -121,7 +121,7 @@ class Program:
             text=True,
             errors="replace",
             stdin=subprocess.DEVNULL,
-            timeout=300,
+            timeout=1200 if STAND_IN else 300,
             **options,
         )
         return Outcome(done.returncode, done.stdout, done.stderr)
