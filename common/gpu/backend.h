@@ -56,6 +56,7 @@ typedef struct QueueOperations {
 struct Device {
     const DeviceOperations *operations;
     Backend backend;
+    int index; /* a GPU's number */
     int processors;
     int shared_bytes;
     int can_sync_grid;
@@ -69,5 +70,11 @@ struct Device {
 
 /* Keeps the first failure only: the rest follow from it. */
 void device_fail(Device *device, const char *format, ...) PRINTF_LIKE(2);
+
+/* The same for a call to a GPU's runtime, which says `why`. */
+void device_fail_in_runtime(Device *device, const char *what, const char *why);
+
+/* Gives a newly opened device to the caller; or closes it, if it has failed. */
+Status device_finish_opening(Device *device, Device **opened);
 
 END_C_DECLARATIONS

@@ -18,17 +18,14 @@
 static void check(Device *device, cudaError_t error, const char *what)
 {
     if (error != cudaSuccess) {
-        device_fail(device, "GPU %d: %s: %s; `assay-limits --doctor` examines the card",
-                    ((const Runtime *)device->runtime)->index, what, cudaGetErrorString(error));
+        device_fail_in_runtime(device, what, cudaGetErrorString(error));
     }
 }
 
 Runtime *cuda_make_current(Device *device)
 {
-    Runtime *runtime = device->runtime;
-
-    check(device, cudaSetDevice(runtime->index), "selecting it");
-    return runtime;
+    check(device, cudaSetDevice(device->index), "selecting it");
+    return device->runtime;
 }
 
 static cudaStream_t stream_of(Device *device, Stream stream)
@@ -53,12 +50,13 @@ static void cuda_close(Device *device)
     free(runtime);
 }
 
-static cudaError_t allocate_pooled(Runtime *runtime, void **memory, size_t bytes)
+static cudaError_t allocate_pooled(Device *device, void **memory, size_t bytes)
 {
+    Runtime *runtime = device->runtime;
     if (runtime->pool == NULL) {
         const struct cudaMemPoolProps properties = {
             .allocType = cudaMemAllocationTypePinned,
-            .location = {.type = cudaMemLocationTypeDevice, .id = runtime->index},
+            .location = {.type = cudaMemLocationTypeDevice, .id = device->index},
         };
         const cudaError_t error = cudaMemPoolCreate(&runtime->pool, &properties);
         if (error != cudaSuccess) {
@@ -77,9 +75,9 @@ static void *cuda_allocate(Device *device, MemoryKind kind, size_t bytes)
     size_t free_bytes = 0;
     size_t total_bytes = 0;
 
-    Runtime *runtime = cuda_make_current(device);
+    cuda_make_current(device);
     const cudaError_t error = kind == MEMORY_PINNED   ? cudaMallocHost(&memory, bytes)
-                              : kind == MEMORY_POOLED ? allocate_pooled(runtime, &memory, bytes)
+                              : kind == MEMORY_POOLED ? allocate_pooled(device, &memory, bytes)
                                                       : cudaMalloc(&memory, bytes);
     if (error == cudaErrorMemoryAllocation && kind != MEMORY_PINNED &&
         cudaMemGetInfo(&free_bytes, &total_bytes) == cudaSuccess) {
@@ -168,15 +166,15 @@ static double cuda_event_seconds(Device *device, void *start, void *stop)
 
 static void cuda_enable_peer_access(Device *device, Device *peer)
 {
-    const int own = cuda_make_current(device)->index;
-    const int other = ((const Runtime *)peer->runtime)->index;
     int possible = 0;
 
-    if (own != other) {
-        check(device, cudaDeviceCanAccessPeer(&possible, own, other), "asking for its peers");
+    cuda_make_current(device);
+    if (device->index != peer->index) {
+        check(device, cudaDeviceCanAccessPeer(&possible, device->index, peer->index),
+              "asking for its peers");
     }
     /* It fails if it is on already, or if the card has too many peers. Copies work all the same. */
-    if (possible && cudaDeviceEnablePeerAccess(other, 0) != cudaSuccess) {
+    if (possible && cudaDeviceEnablePeerAccess(peer->index, 0) != cudaSuccess) {
         (void)cudaGetLastError();
     }
 }
@@ -221,7 +219,7 @@ Status device_open_gpu(int index, Device **opened)
     Device *device = memory_small(1, sizeof *device);
     Runtime *runtime = memory_small(1, sizeof *runtime);
 
-    runtime->index = index;
+    device->index = index;
     device->operations = &operations;
     device->backend = BACKEND_GPU;
     device->runtime = runtime;
@@ -246,13 +244,7 @@ Status device_open_gpu(int index, Device **opened)
     cuda_blas_load(device);
     cuda_solver_load(device);
 
-    const Status status = device_status(device);
-    if (status != STATUS_OK) {
-        device_close(device);
-        device = NULL;
-    }
-    *opened = device;
-    return status;
+    return device_finish_opening(device, opened);
 }
 
 void *device_native_stream(Device *device)

@@ -5,7 +5,6 @@
 #include "gpu/runtime.h"
 
 typedef struct {
-    int index;
     cudaStream_t streams[STREAM_COUNT];
     cudaMemPool_t pool;
     void *blas; /* these two are made on first use: they take time and memory */

@@ -55,6 +55,23 @@ void device_fail(Device *device, const char *format, ...)
     }
 }
 
+void device_fail_in_runtime(Device *device, const char *what, const char *why)
+{
+    device_fail(device, "GPU %d: %s: %s; `assay-limits --doctor` examines the card", device->index,
+                what, why);
+}
+
+Status device_finish_opening(Device *device, Device **opened)
+{
+    const Status status = device_status(device);
+
+    if (status != STATUS_OK) {
+        device_close(device);
+    }
+    *opened = status == STATUS_OK ? device : NULL;
+    return status;
+}
+
 bool device_has_failed(const Device *device)
 {
     return device->failed;

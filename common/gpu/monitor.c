@@ -24,11 +24,12 @@ Monitor *monitor_open(const GpuSurvey *gpu)
     for (int k = 0; k < 2 && library == NULL && operations->sonames[k] != NULL; k++) {
         library = dlopen(operations->sonames[k], RTLD_NOW);
     }
-    if (library == NULL) {
+    const Monitor loaded = {.operations = operations, .library = library};
+    if (library == NULL || !operations->start(&loaded)) {
         return NULL;
     }
     Monitor *monitor = memory_small(1, sizeof *monitor);
-    *monitor = (Monitor){.operations = operations, .library = library};
+    *monitor = loaded;
     if (!operations->find_card(monitor, gpu)) {
         monitor_close(monitor);
         return NULL;

@@ -12,6 +12,7 @@
 typedef struct {
     const char *name;
     const char *sonames[2]; /* the second may be NULL */
+    bool (*start)(const Monitor *);
     bool (*find_card)(Monitor *, const GpuSurvey *);
     double (*joules)(const Monitor *);
     void (*read)(const Monitor *, GpuReading *);
@@ -26,6 +27,7 @@ struct Monitor {
     void *card;     /* the library's handle */
     uint32_t index; /* ROCm SMI's number of the card, or Sysman's of the tile */
     bool is_tile;
+    void *power_domain; /* Sysman's, or NULL */
 };
 
 enum {

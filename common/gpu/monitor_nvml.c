@@ -12,10 +12,14 @@ typedef int (*ReadSensor)(void *card, int sensor, unsigned *value);
 
 enum { CLOCK_PROCESSOR = 1, CLOCK_MEMORY = 2, TEMPERATURE_DIE = 0 };
 
+static bool start(const Monitor *monitor)
+{
+    return SUCCEEDS(monitor, Start, "nvmlInit_v2", );
+}
+
 static bool find_card(Monitor *monitor, const GpuSurvey *gpu)
 {
-    return SUCCEEDS(monitor, Start, "nvmlInit_v2", ) &&
-           SUCCEEDS(monitor, FindCard, "nvmlDeviceGetHandleByUUID", gpu->uuid, &monitor->card);
+    return SUCCEEDS(monitor, FindCard, "nvmlDeviceGetHandleByUUID", gpu->uuid, &monitor->card);
 }
 
 static double joules(const Monitor *monitor)
@@ -57,6 +61,7 @@ static void read_card(const Monitor *monitor, GpuReading *reading)
 
 const MonitorOperations monitor_nvml = {.name = "NVML",
                                         .sonames = {"libnvidia-ml.so.1"},
+                                        .start = start,
                                         .find_card = find_card,
                                         .joules = joules,
                                         .read = read_card,

@@ -30,13 +30,17 @@ typedef int (*ReadVersion)(int component, char *text, uint32_t size);
 
 enum { CLOCK_PROCESSOR = 0, CLOCK_MEMORY = 4, SENSOR_JUNCTION = 1, CURRENT = 0, DRIVER = 0 };
 
+static bool start(const Monitor *monitor)
+{
+    return SUCCEEDS(monitor, Start, "rsmi_init", 0);
+}
+
 /* By PCI address, since the library also numbers the cards that HIP hides. */
 static bool find_card(Monitor *monitor, const GpuSurvey *gpu)
 {
     uint32_t count = 0;
 
-    if (!SUCCEEDS(monitor, Start, "rsmi_init", 0) ||
-        !SUCCEEDS(monitor, CountCards, "rsmi_num_monitor_devices", &count)) {
+    if (!SUCCEEDS(monitor, CountCards, "rsmi_num_monitor_devices", &count)) {
         return false;
     }
     for (monitor->index = 0; monitor->index < count; monitor->index++) {
@@ -110,6 +114,7 @@ static void read_card(const Monitor *monitor, GpuReading *reading)
 
 const MonitorOperations monitor_rocm_smi = {.name = "ROCm SMI",
                                             .sonames = {"librocm_smi64.so", "librocm_smi64.so.1"},
+                                            .start = start,
                                             .find_card = find_card,
                                             .joules = joules,
                                             .read = read_card,

@@ -78,26 +78,6 @@ static Uuid uuid_of(const GpuSurvey *gpu)
     return uuid;
 }
 
-static bool find_card(Monitor *monitor, const GpuSurvey *gpu)
-{
-    void *drivers[MAX_HANDLES];
-    uint32_t count = MAX_HANDLES;
-    uint8_t on_tile = 0;
-
-    if (gpu->stand_in || !SUCCEEDS(monitor, Start, "zesInit", 0) ||
-        !SUCCEEDS(monitor, ListDrivers, "zesDriverGet", &count, drivers)) {
-        return false;
-    }
-    for (uint32_t k = 0; k < count; k++) {
-        if (SUCCEEDS(monitor, FindCard, "zesDriverGetDeviceByUuidExp", drivers[k], uuid_of(gpu),
-                     &monitor->card, &on_tile, &monitor->index)) {
-            monitor->is_tile = on_tile != 0;
-            return true;
-        }
-    }
-    return false;
-}
-
 typedef struct {
     uint32_t count;
     void *handle[MAX_HANDLES];
@@ -129,6 +109,31 @@ static void *power_domain(const Monitor *monitor)
     return NULL;
 }
 
+static bool start(const Monitor *monitor)
+{
+    return SUCCEEDS(monitor, Start, "zesInit", 0);
+}
+
+static bool find_card(Monitor *monitor, const GpuSurvey *gpu)
+{
+    void *drivers[MAX_HANDLES];
+    uint32_t count = MAX_HANDLES;
+    uint8_t on_tile = 0;
+
+    if (gpu->stand_in || !SUCCEEDS(monitor, ListDrivers, "zesDriverGet", &count, drivers)) {
+        return false;
+    }
+    for (uint32_t k = 0; k < count; k++) {
+        if (SUCCEEDS(monitor, FindCard, "zesDriverGetDeviceByUuidExp", drivers[k], uuid_of(gpu),
+                     &monitor->card, &on_tile, &monitor->index)) {
+            monitor->is_tile = on_tile != 0;
+            monitor->power_domain = power_domain(monitor);
+            return true;
+        }
+    }
+    return false;
+}
+
 /* The first component with the kind of `wanted`, which then has its properties; or NULL. For a
  * whole card, any tile's will do. */
 static void *component(const Monitor *monitor, const char *list, const char *describe,
@@ -149,7 +154,7 @@ static void *component(const Monitor *monitor, const char *list, const char *des
 
 static double joules(const Monitor *monitor)
 {
-    void *domain = power_domain(monitor);
+    void *domain = monitor->power_domain;
     EnergyCounter counter = {0};
 
     return domain != NULL && SUCCEEDS(monitor, Read, "zesPowerGetEnergyCounter", domain, &counter)
@@ -198,7 +203,7 @@ static void read_card(const Monitor *monitor, GpuReading *reading)
     void *sensor =
         component(monitor, "zesDeviceEnumTemperatureSensors", "zesTemperatureGetProperties",
                   &(Properties){.structure_type = SENSOR_PROPERTIES, .kind = SENSOR_GPU});
-    void *power = power_domain(monitor);
+    void *power = monitor->power_domain;
     SustainedLimit limit = {0};
     double celsius = NAN;
 
@@ -217,6 +222,7 @@ static void read_card(const Monitor *monitor, GpuReading *reading)
 
 const MonitorOperations monitor_sysman = {.name = "Level Zero",
                                           .sonames = {"libze_loader.so.1"},
+                                          .start = start,
                                           .find_card = find_card,
                                           .joules = joules,
                                           .read = read_card};

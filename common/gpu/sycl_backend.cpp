@@ -20,7 +20,6 @@ struct Pool {
 };
 
 struct Runtime {
-    int index;
     std::vector<sycl::queue> queues;
     Pool pool;
 };
@@ -286,8 +285,7 @@ int processors_of(const sycl::device &card)
 
 void gpu::fail(Device *device, const char *what, const char *why)
 {
-    device_fail(device, "GPU %d: %s: %s; `assay-limits --doctor` examines the card",
-                runtime_of(device).index, what, why);
+    device_fail_in_runtime(device, what, why);
 }
 
 Status device_open_gpu(int index, Device **opened)
@@ -296,7 +294,8 @@ Status device_open_gpu(int index, Device **opened)
 
     device->operations = &operations;
     device->backend = BACKEND_GPU;
-    device->runtime = new Runtime{.index = index};
+    device->index = index;
+    device->runtime = new Runtime;
     gpu::attempt(device, "opening it", [&] {
         const sycl::device card = gpu::visible_devices().at(index);
         device->processors = processors_of(card);
@@ -304,13 +303,7 @@ Status device_open_gpu(int index, Device **opened)
         open_queues(device, card);
     });
 
-    const Status status = device_status(device);
-    if (status != STATUS_OK) {
-        device_close(device);
-        device = nullptr;
-    }
-    *opened = device;
-    return status;
+    return device_finish_opening(device, opened);
 }
 
 void *device_native_stream(Device *device)

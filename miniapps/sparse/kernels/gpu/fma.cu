@@ -110,16 +110,14 @@ __global__ __launch_bounds__(threads) void multiply_by_fma(GPU_PARAMETER Product
 
 bool products_by_fma(Device *device, const Products *args, const LaunchConfig *launch)
 {
-    const int patches = (int)divide_up(in_units(args->longest), max_units);
-    const int64_t warps = args->list.batches * tile_slots(args->c.format) * patches * patches;
-
     with_units(args->longest, [&](auto units) {
         gpu::with_constant<1, 2, 4>(launch->depth, [&](auto splits) {
             /* Four groups' sums for the largest patch would not fit in the registers. */
             constexpr int Units = decltype(units)::value;
             constexpr int Splits = Units == max_units && splits() > 2 ? 2 : splits();
             gpu::launch(device, "products", (multiply_by_fma<Units, Splits>),
-                        divide_up(warps * gpu::warp_size, threads), threads, *args, patches);
+                        divide_up(threads_for_patches(*args), threads), threads, *args,
+                        patches_of(*args));
         });
     });
     return false;

@@ -78,13 +78,9 @@ const LaunchConfig *only_launch(Device *, int)
 
 bool products_by_warps(Device *device, const Products *args, const LaunchConfig *)
 {
-    const int patches = (int)divide_up(in_units(args->longest), max_units);
-
     with_units(args->longest, [&](auto units) {
-        gpu::launch_each(device, "products", multiply_blocks<units()>,
-                         args->list.batches * tile_slots(args->c.format) * patches * patches *
-                             gpu::warp_size,
-                         *args, patches);
+        gpu::launch_each(device, "products", multiply_blocks<units()>, threads_for_patches(*args),
+                         *args, patches_of(*args));
     });
     return false;
 }

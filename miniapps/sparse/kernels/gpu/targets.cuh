@@ -2,8 +2,7 @@
  * and the products that reach it. */
 #pragma once
 
-#include "gpu/portability.cuh"
-#include "sparse/kernels/kernels.h"
+#include "sparse/kernels/gpu/patch.cuh"
 
 /* One block of a batch's tile. */
 struct Target {
@@ -33,6 +32,18 @@ struct WarpTarget {
     Target target;
     int row, column;
 };
+
+inline int patches_of(const Products &args)
+{
+    return (int)divide_up(in_units(args.longest), max_units);
+}
+
+/* A warp for each patch of each slot. */
+inline int64_t threads_for_patches(const Products &args)
+{
+    return args.list.batches * tile_slots(args.c.format) * patches_of(args) * patches_of(args) *
+           gpu::warp_size;
+}
 
 template <int Units> __device__ WarpTarget warp_target(const Products &args, int patches)
 {

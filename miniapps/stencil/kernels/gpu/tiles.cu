@@ -62,16 +62,6 @@ Star star_of(const Stencil *stencil)
     return star;
 }
 
-/* Calls `action` with the radius as a type, so that it can instantiate a kernel. */
-template <int Radius = 1, class Action> void with_radius(int radius, Action action)
-{
-    if (radius == Radius) {
-        action(std::integral_constant<int, Radius>());
-    } else if constexpr (Radius < MAX_RADIUS) {
-        with_radius<Radius + 1>(radius, action);
-    }
-}
-
 template <class Feed> bool launch_tiles(Device *device, const Star &star, const Sweep *sweep)
 {
     const Axis *axis = sweep->box.axis;
@@ -116,7 +106,8 @@ void stencil_by_tiles(Device *device, const Stencil *stencil, const Sweep *sweep
     }
     if (stencil->star && wide_enough) {
         const Star star = star_of(stencil);
-        with_radius(star.radius, [&](auto radius) {
+        static_assert(MAX_RADIUS == 6);
+        gpu::with_constant<1, 2, 3, 4, 5, 6>(star.radius, [&](auto radius) {
             const bool in_pairs = (axis[2].count | axis[2].first | axis[2].size) % 2 == 0;
             launched = sweep->box.words == 2
                            ? launch_tiles<TileFeed<radius(), 2, 2>>(device, star, sweep)
