@@ -22,7 +22,9 @@ target_link_libraries(assay_device PRIVATE ${ASSAY_GPU_RUNTIME} ${ASSAY_GPU_DENS
 
 add_library(assay_parallel STATIC
   parallel/launch.c parallel/machine.c parallel/affinity.c
-  parallel/placement.c parallel/communicator.c parallel/team.c parallel/transport_mpi.c)
+  parallel/placement.c parallel/choice.c parallel/communicator.c parallel/team.c parallel/transport_ipc.c
+  parallel/transport_mpi.c parallel/transport_nccl.c parallel/watchdog.c)
+assay_gpu_sources(assay_parallel parallel/kernels_gpu.cu)
 target_link_libraries(assay_parallel PUBLIC assay_device MPI::MPI_C PRIVATE PkgConfig::HWLOC)
 
 add_library(assay_common STATIC

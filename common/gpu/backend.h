@@ -33,6 +33,8 @@ typedef struct {
     void (*fill)(Device *, void *memory, int byte, size_t bytes);
     void (*copy_2d)(Device *, Stream, void *to, size_t to_pitch, const void *from,
                     size_t from_pitch, size_t run_bytes, size_t runs);
+    void *(*ipc_allocate)(Device *, size_t bytes, IpcHandle *); /* these two may be NULL */
+    void *(*ipc_open)(Device *, const IpcHandle *);
     const DenseOperations *dense;
     const AlgorithmOperations *algorithms;
 
@@ -42,6 +44,7 @@ typedef struct {
 
 typedef struct QueueOperations {
     void (*wait)(Device *, Stream);
+    bool (*is_busy)(const Device *, Stream); /* may be NULL */
     void *(*event_create)(Device *, bool timed);
     void (*event_destroy)(Device *, void *event);
     void (*event_record)(Device *, void *event, Stream);
@@ -68,10 +71,7 @@ struct Device {
     char failure[MESSAGE_SIZE];
 };
 
-/* Keeps the first failure only: the rest follow from it. */
-void device_fail(Device *device, const char *format, ...) PRINTF_LIKE(2);
-
-/* The same for a call to a GPU's runtime, which says `why`. */
+/* device_fail() for a call to a GPU's runtime, which says `why`. */
 void device_fail_in_runtime(Device *device, const char *what, const char *why);
 
 /* Gives a newly opened device to the caller; or closes it, if it has failed. */

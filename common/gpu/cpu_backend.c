@@ -9,6 +9,7 @@
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/shm.h>
 
 /* Below this, starting the threads costs more than they save. */
 enum { THREADED_BYTES = 1 << 20, ALIGNMENT = 256 };
@@ -30,8 +31,34 @@ static void *cpu_allocate(Device *device, MemoryKind kind, size_t bytes)
 
 static void cpu_free(Device *device, MemoryKind kind, void *memory)
 {
-    (void)device, (void)kind;
-    free(memory);
+    (void)device;
+    if (kind == MEMORY_EXPORTED || kind == MEMORY_IMPORTED) {
+        shmdt(memory);
+    } else {
+        free(memory);
+    }
+}
+
+static void *cpu_ipc_open(Device *device, const IpcHandle *handle)
+{
+    int segment = 0;
+
+    (void)device;
+    memcpy(&segment, handle->bytes, sizeof segment);
+    void *memory = shmat(segment, NULL, 0);
+    return (intptr_t)memory != -1 ? memory : NULL;
+}
+
+/* The segment is marked for removal at once, so that no crash can leave it behind. Linux still lets
+ * others attach it. */
+static void *cpu_ipc_allocate(Device *device, size_t bytes, IpcHandle *handle)
+{
+    const int segment = shmget(IPC_PRIVATE, bytes, IPC_CREAT | 0600);
+
+    memcpy(handle->bytes, &segment, sizeof segment);
+    void *memory = cpu_ipc_open(device, handle);
+    shmctl(segment, IPC_RMID, NULL);
+    return memory;
 }
 
 static Range this_threads_part(size_t bytes)
@@ -92,6 +119,8 @@ Device *device_open_cpu(void)
         .copy = cpu_copy,
         .fill = cpu_fill,
         .copy_2d = cpu_copy_2d,
+        .ipc_allocate = cpu_ipc_allocate,
+        .ipc_open = cpu_ipc_open,
         .dense = &cpu_dense,
         .algorithms = &cpu_algorithms,
     };

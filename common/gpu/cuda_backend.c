@@ -7,6 +7,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #if GPU_IS_NVIDIA
 #include <nvtx3/nvToolsExt.h>
@@ -93,10 +94,43 @@ static void cuda_free(Device *device, MemoryKind kind, void *memory)
     cudaStream_t stream = stream_of(device, STREAM_COMPUTE);
 
     check(device,
-          kind == MEMORY_PINNED   ? cudaFreeHost(memory)
-          : kind == MEMORY_POOLED ? cudaFreeAsync(memory, stream)
-                                  : cudaFree(memory),
+          kind == MEMORY_PINNED     ? cudaFreeHost(memory)
+          : kind == MEMORY_POOLED   ? cudaFreeAsync(memory, stream)
+          : kind == MEMORY_IMPORTED ? cudaIpcCloseMemHandle(memory)
+                                    : cudaFree(memory),
           "freeing");
+}
+
+_Static_assert(sizeof(cudaIpcMemHandle_t) == sizeof(IpcHandle), "a handle has another size");
+
+static void *cuda_ipc_allocate(Device *device, size_t bytes, IpcHandle *handle)
+{
+    cudaIpcMemHandle_t native;
+    void *memory = NULL;
+
+    cuda_make_current(device);
+    if (cudaMalloc(&memory, bytes) != cudaSuccess ||
+        cudaIpcGetMemHandle(&native, memory) != cudaSuccess) {
+        (void)cudaFree(memory);
+        (void)cudaGetLastError();
+        return NULL;
+    }
+    memcpy(handle, &native, sizeof native);
+    return memory;
+}
+
+static void *cuda_ipc_open(Device *device, const IpcHandle *handle)
+{
+    cudaIpcMemHandle_t native;
+    void *memory = NULL;
+
+    memcpy(&native, handle, sizeof native);
+    cuda_make_current(device);
+    if (cudaIpcOpenMemHandle(&memory, native, cudaIpcMemLazyEnablePeerAccess) != cudaSuccess) {
+        (void)cudaGetLastError();
+        return NULL;
+    }
+    return memory;
 }
 
 static void cuda_copy(Device *device, Stream stream, void *to, const void *from, size_t bytes)
@@ -123,6 +157,15 @@ static void cuda_copy_2d(Device *device, Stream stream, void *to, size_t to_pitc
 static void cuda_wait(Device *device, Stream stream)
 {
     check(device, cudaStreamSynchronize(stream_of(device, stream)), "running queued work");
+}
+
+/* This may be another thread than the device's own, so it must not record a failure. */
+static bool cuda_is_busy(const Device *device, Stream stream)
+{
+    const Runtime *runtime = device->runtime;
+
+    return cudaSetDevice(device->index) == cudaSuccess &&
+           cudaStreamQuery(runtime->streams[stream]) == cudaErrorNotReady;
 }
 
 static void *cuda_event_create(Device *device, bool timed)
@@ -191,6 +234,7 @@ static void cuda_range_pop(void)
 
 static const QueueOperations queue_operations = {
     .wait = cuda_wait,
+    .is_busy = cuda_is_busy,
     .event_create = cuda_event_create,
     .event_destroy = cuda_event_destroy,
     .event_record = cuda_event_record,
@@ -209,6 +253,8 @@ static const DeviceOperations operations = {
     .copy = cuda_copy,
     .fill = cuda_fill,
     .copy_2d = cuda_copy_2d,
+    .ipc_allocate = cuda_ipc_allocate,
+    .ipc_open = cuda_ipc_open,
     .dense = &gpu_dense,
     .algorithms = &gpu_algorithms,
     .queue = &queue_operations,
@@ -247,9 +293,9 @@ Status device_open_gpu(int index, Device **opened)
     return device_finish_opening(device, opened);
 }
 
-void *device_native_stream(Device *device)
+void *device_native_stream(Device *device, Stream stream)
 {
-    return stream_of(device, STREAM_COMPUTE);
+    return stream_of(device, stream);
 }
 
 void device_check_launch(Device *device, int error, const char *kernel)

@@ -124,22 +124,49 @@ bool device_can_sync_grid(const Device *device)
     return device->can_sync_grid != 0;
 }
 
-void *device_allocate(Device *device, MemoryKind kind, size_t bytes)
+static size_t counted_bytes(MemoryKind kind, size_t bytes)
 {
-    if (device->failed) {
-        return NULL;
-    }
-    void *memory = device->operations->allocate(device, kind, bytes > 0 ? bytes : 1);
+    return kind == MEMORY_DEVICE || kind == MEMORY_POOLED ? bytes : 0;
+}
+
+static void *remember(Device *device, void *memory, MemoryKind kind, size_t bytes)
+{
     if (memory != NULL) {
         Allocation *allocation = memory_small(1, sizeof *allocation);
         *allocation = (Allocation){
             .next = device->allocations, .memory = memory, .kind = kind, .bytes = bytes};
         device->allocations = allocation;
-        device->held_bytes += kind != MEMORY_PINNED ? bytes : 0;
+        device->held_bytes += counted_bytes(kind, bytes);
         device->peak_bytes =
             device->held_bytes > device->peak_bytes ? device->held_bytes : device->peak_bytes;
     }
     return memory;
+}
+
+void *device_allocate(Device *device, MemoryKind kind, size_t bytes)
+{
+    if (device->failed) {
+        return NULL;
+    }
+    return remember(device, device->operations->allocate(device, kind, bytes > 0 ? bytes : 1), kind,
+                    bytes);
+}
+
+void *device_ipc_allocate(Device *device, size_t bytes, IpcHandle *handle)
+{
+    if (device->failed || device->operations->ipc_allocate == NULL) {
+        return NULL;
+    }
+    return remember(device, device->operations->ipc_allocate(device, bytes, handle),
+                    MEMORY_EXPORTED, bytes);
+}
+
+void *device_ipc_open(Device *device, const IpcHandle *handle)
+{
+    if (device->failed || device->operations->ipc_open == NULL) {
+        return NULL;
+    }
+    return remember(device, device->operations->ipc_open(device, handle), MEMORY_IMPORTED, 0);
 }
 
 void device_free(Device *device, void *memory)
@@ -148,7 +175,7 @@ void device_free(Device *device, void *memory)
         Allocation *allocation = *link;
         if (allocation->memory == memory) {
             device->operations->free(device, allocation->kind, memory);
-            device->held_bytes -= allocation->kind != MEMORY_PINNED ? allocation->bytes : 0;
+            device->held_bytes -= counted_bytes(allocation->kind, allocation->bytes);
             *link = allocation->next;
             free(allocation);
             return;
@@ -245,6 +272,13 @@ Status device_wait(Device *device)
         TRY(device_wait_for_stream(device, stream));
     }
     return STATUS_OK;
+}
+
+bool device_is_busy(const Device *device, Stream stream)
+{
+    const QueueOperations *queue = device->operations->queue;
+
+    return queue != NULL && queue->is_busy != NULL && queue->is_busy(device, stream);
 }
 
 DeviceEvent *device_event_create(Device *device, bool timed)

@@ -20,8 +20,15 @@ typedef enum { STREAM_COMPUTE, STREAM_TRANSFER, STREAM_DOWNLOAD, STREAM_COUNT } 
 
 /* Pinned memory is host memory that a GPU copies at full speed and in the background. Pooled
  * memory is device memory that is taken and given back in the order of the compute stream, with no
- * waiting: for arrays that come and go in mid-run. */
-typedef enum { MEMORY_DEVICE, MEMORY_PINNED, MEMORY_POOLED } MemoryKind;
+ * waiting: for arrays that come and go in mid-run. The last two kinds come only from the
+ * device_ipc calls. */
+typedef enum {
+    MEMORY_DEVICE,
+    MEMORY_PINNED,
+    MEMORY_POOLED,
+    MEMORY_EXPORTED,
+    MEMORY_IMPORTED
+} MemoryKind;
 
 /* The lanes that a GPU's kernels shuffle and vote among; see portability.cuh. */
 enum { GPU_WARP_SIZE = 32 };
@@ -57,6 +64,9 @@ Backend device_backend(const Device *device);
 Status device_status(const Device *device);
 bool device_has_failed(const Device *device);
 
+/* Keeps the first failure only: the rest follow from it. */
+void device_fail(Device *device, const char *format, ...) PRINTF_LIKE(2);
+
 /* Returns the multiprocessors of a GPU, or the threads of the CPU. */
 int device_processors(const Device *device);
 
@@ -70,6 +80,16 @@ bool device_can_sync_grid(const Device *device);
  * failed. */
 void *device_allocate(Device *device, MemoryKind kind, size_t bytes);
 void device_free(Device *device, void *memory);
+
+/* Inter-process communication (IPC): device memory that the other processes of a node can map, by
+ * its handle. Both calls return NULL where that is not possible, and the device does not fail. Give
+ * the memory to device_free(), in the importers first. It is not counted in the peak. */
+typedef struct {
+    char bytes[64];
+} IpcHandle;
+
+void *device_ipc_allocate(Device *device, size_t bytes, IpcHandle *handle);
+void *device_ipc_open(Device *device, const IpcHandle *handle);
 
 /* Whether this address lies in pooled memory. */
 bool device_is_pooled(const Device *device, const void *address);
@@ -106,6 +126,9 @@ void device_synchronize(Device *device, Stream stream);
 Status device_wait_for_stream(Device *device, Stream stream);
 Status device_wait(Device *device);
 
+/* Whether a stream has work left. Any thread may ask. It is always false under SYCL. */
+bool device_is_busy(const Device *device, Stream stream);
+
 /* An event marks a place in a stream. Only a timed one gives seconds; the others cost less. */
 DeviceEvent *device_event_create(Device *device, bool timed);
 void device_event_destroy(Device *device, DeviceEvent *event);
@@ -123,9 +146,9 @@ double device_absolute_sum(Device *device, const double *x, int64_t count);
 void device_range_push(const Device *device, const char *name);
 void device_range_pop(const Device *device);
 
-/* For portability.cuh: the runtime's stream, with this device made current; and a launch's result.
- */
-void *device_native_stream(Device *device);
+/* For portability.cuh and NCCL: the runtime's stream, with this device made current; and a
+ * launch's result. */
+void *device_native_stream(Device *device, Stream stream);
 void device_check_launch(Device *device, int error, const char *kernel);
 
 END_C_DECLARATIONS

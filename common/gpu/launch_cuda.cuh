@@ -9,7 +9,7 @@ namespace gpu {
 
 inline cudaStream_t stream(Device *device)
 {
-    return static_cast<cudaStream_t>(device_native_stream(device));
+    return static_cast<cudaStream_t>(device_native_stream(device, STREAM_COMPUTE));
 }
 
 /* No blocks is no work, not an error: a rank may have an empty share. */

@@ -43,6 +43,13 @@
 #define cudaMemcpyDefault hipMemcpyDefault
 #define cudaMemcpyFromSymbol hipMemcpyFromSymbol
 #define cudaMemsetAsync hipMemsetAsync
+#define cudaIpcMemHandle_t hipIpcMemHandle_t
+#define cudaIpcGetMemHandle hipIpcGetMemHandle
+#define cudaIpcOpenMemHandle hipIpcOpenMemHandle
+#define cudaIpcCloseMemHandle hipIpcCloseMemHandle
+#define cudaIpcMemLazyEnablePeerAccess hipIpcMemLazyEnablePeerAccess
+#define cudaErrorNotReady hipErrorNotReady
+#define cudaStreamQuery hipStreamQuery
 #define cudaStream_t hipStream_t
 #define cudaStreamCreateWithFlags hipStreamCreateWithFlags
 #define cudaStreamNonBlocking hipStreamNonBlocking

@@ -306,7 +306,7 @@ Status device_open_gpu(int index, Device **opened)
     return device_finish_opening(device, opened);
 }
 
-void *device_native_stream(Device *device)
+void *device_native_stream(Device *device, Stream stream)
 {
-    return &queue_of(device, STREAM_COMPUTE);
+    return &queue_of(device, stream);
 }

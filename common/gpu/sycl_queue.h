@@ -10,7 +10,7 @@ namespace gpu {
 /* The compute stream: an in-order queue. */
 inline sycl::queue &queue(Device *device)
 {
-    return *static_cast<sycl::queue *>(device_native_stream(device));
+    return *static_cast<sycl::queue *>(device_native_stream(device, STREAM_COMPUTE));
 }
 
 void fail(Device *device, const char *what, const char *why);

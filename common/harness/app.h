@@ -21,7 +21,9 @@ typedef struct {
     int64_t repeat;
     int64_t warmup;
     int64_t threads;
-    int device_mpi;    /* 0: auto, 1: off */
+    int device_mpi; /* 0: auto, 1: off */
+    int transport;  /* a TransportKind */
+    int64_t transport_timeout;
     char *cpu_percent; /* these two only in a mini-app that splits its loops */
     NumberList gpus;
     char *output;

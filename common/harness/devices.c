@@ -55,9 +55,16 @@ Status devices_configure(Request *request, const Team *team, MachineConfig *conf
 {
     CommonSettings *common = &request->common;
 
-    *config = (MachineConfig){.backend = (BackendChoice)common->backend,
-                              .threads = (int)common->threads,
-                              .staged_mpi = common->device_mpi != 0};
+    *config = (MachineConfig){
+        .backend = (BackendChoice)common->backend,
+        .threads = (int)common->threads,
+        .transport = common->device_mpi != 0 ? TRANSPORT_STAGED : (TransportKind)common->transport,
+        .transport_timeout = common->transport_timeout};
+    if (common->transport != TRANSPORT_AUTO && common->transport != (int)config->transport) {
+        return FAIL(
+            STATUS_BAD_INPUT,
+            "--device-mpi off stages all messages, so it cannot go with another --transport");
+    }
     TRY(common->cpu_percent != NULL ? parse_share(common->cpu_percent, config) : STATUS_OK);
     TRY(parse_gpus(&common->gpus, config));
     if (request->app->suggest_machine != NULL) {

@@ -51,7 +51,9 @@ Status probe_create(Probe *probe)
         device_allocate(machine->device, shape.input_kind, (size_t)shape.inputs * sizeof(double));
     probe->output =
         device_allocate(machine->device, shape.output_kind, (size_t)shape.outputs * sizeof(double));
-    comm_reserve(machine->comm, shape.message > 0 ? 2 : 0, (size_t)shape.message * sizeof(double));
+    if (shape.message > 0) {
+        comm_reserve(machine->comm, 2, (size_t)shape.message * sizeof(double));
+    }
     TRY(device_status(machine->device));
     return fill_input(probe);
 }

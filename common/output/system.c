@@ -85,7 +85,7 @@ json_t *system_describe(const Machine *machine, const char *app)
         {"math_modes",
          MAKE_OBJECT({"cpu", json_string("IEEE with fused multiply-add")},
                      {"gpu", text_to_json(machine->backend == BACKEND_GPU ? gpu_math : NULL)})},
-        {"mpi", mpi_version()},
+        {"mpi", mpi_version()}, {"transport", json_string(comm_transport_name(machine->comm))},
         {"direct_mpi", json_boolean(strcmp(comm_transport_name(machine->comm), "mpi") == 0)},
         {"hdf5", json_string(H5_VERS_INFO)}, {"libraries", platform_loaded_libraries()},
         {"os", operating_system()}, {"environment", environment()},

@@ -1,35 +1,63 @@
 #include "parallel/transport.h"
 
 #include "base/memory.h"
-#include "build_info.h"
+#include "parallel/watchdog.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-Communicator *comm_create(const Team *team, Device *device, bool allow_direct)
+static Communicator *copy_of(Communicator model)
 {
-    const bool on_gpu = device_backend(device) == BACKEND_GPU;
-    const bool direct = allow_direct && (!on_gpu || comm_mpi_is_gpu_aware());
-    const Communicator model = {
-        .device = device,
-        .transport = direct ? &transport_mpi : &transport_staged,
-        .piece_bytes = MAX_MESSAGE_BYTES,
-        /* MPI shares device memory by IPC handles, which a GPU's pool does not have. */
-        .stages_pool = direct && on_gpu,
-        /* Open MPI reduces ROCm memory as if it were the host's. */
-        .stages_reductions = on_gpu && ASSAY_HIP,
-    };
+    Communicator *comm = memory_small(1, sizeof *comm);
 
-    return comm_for_team(&model, team);
+    *comm = model;
+    return comm;
+}
+
+static Status open_transport(Communicator *comm, const Communicator *parent)
+{
+    watchdog_begin_wait(comm);
+    const Status status =
+        comm->transport->open != NULL ? comm->transport->open(comm, parent) : STATUS_OK;
+    watchdog_end_wait();
+    return status;
+}
+
+Status comm_create(const Team *team, Device *device, const Transport *transport,
+                   Communicator **created)
+{
+    *created = copy_of((Communicator){.team = team,
+                                      .device = device,
+                                      .transport = transport,
+                                      .piece_bytes = transport->piece_bytes});
+
+    const Status status = open_transport(*created, NULL);
+    if (status != STATUS_OK) {
+        comm_destroy(*created);
+        *created = NULL;
+    }
+    return status;
+}
+
+Communicator *comm_create_on_cpu(const Team *team, Device *cpu)
+{
+    return copy_of((Communicator){.team = team,
+                                  .device = cpu,
+                                  .transport = &transport_mpi,
+                                  .piece_bytes = transport_mpi.piece_bytes});
 }
 
 Communicator *comm_for_team(const Communicator *parent, const Team *team)
 {
-    Communicator *comm = memory_small(1, sizeof *comm);
+    Communicator *comm = copy_of(*parent);
 
-    *comm = *parent;
     comm->team = team;
+    comm->state = NULL;
     comm->requests = NULL;
     comm->staging = NULL;
+    if (!device_has_failed(comm->device) && open_transport(comm, parent) != STATUS_OK) {
+        device_fail(comm->device, "the %s transport: %s", comm->transport->name, failure_message());
+    }
     return comm;
 }
 
@@ -46,12 +74,13 @@ static void release(CommRequest *request)
         if (transfers[k]->staging != NULL) {
             transfers[k]->staging->in_use = false;
         }
-        free(transfers[k]->list);
-        free(transfers[k]->staged_at);
+        for (int piece = 0; piece < transfers[k]->count; piece++) {
+            device_event_destroy(request->comm->device, transfers[k]->pieces[piece].copied);
+        }
+        free(transfers[k]->pieces);
     }
     device_event_destroy(request->comm->device, request->queued);
     device_event_destroy(request->comm->device, request->ready);
-    free(request->pieces);
     free(request);
 }
 
@@ -63,6 +92,10 @@ void comm_destroy(Communicator *comm)
     for (CommRequest *request = comm->requests, *next = NULL; request != NULL; request = next) {
         next = request->next;
         release(request);
+    }
+    watchdog_forget(comm);
+    if (comm->state != NULL) {
+        comm->transport->close(comm);
     }
     for (Staging *staging = comm->staging, *next = NULL; staging != NULL; staging = next) {
         next = staging->next;
@@ -126,23 +159,68 @@ static void start_through(CommRequest *last)
     Communicator *comm = last->comm;
 
     for (CommRequest *each = comm->requests; each != last->next; each = each->next) {
-        if (!each->started && device_event_wait(comm->device, each->ready) == STATUS_OK) {
+        if (!each->started && comm->transport->start != NULL &&
+            device_event_wait(comm->device, each->ready) == STATUS_OK) {
+            watchdog_begin_wait(comm);
             comm->transport->start(each);
+            watchdog_end_wait();
             each->started = true;
         }
     }
 }
 
-static Transfer transfer_of(Messages messages)
+/* Returns a new list. The sort is stable, and takes one pass where the tags are equal. */
+static Message *sorted_by_tag(Messages messages)
 {
-    Transfer transfer = {.data = messages.data,
-                         .list = memory_small((size_t)messages.count, sizeof(Message))};
+    Message *list = memory_small((size_t)messages.count, sizeof *list);
 
     for (int k = 0; k < messages.count; k++) {
-        if (messages.list[k].bytes.count > 0) {
-            transfer.list[transfer.count++] = messages.list[k];
+        int place = k;
+        for (; place > 0 && list[place - 1].tag > messages.list[k].tag; place--) {
+            list[place] = list[place - 1];
+        }
+        list[place] = messages.list[k];
+    }
+    return list;
+}
+
+/* So that memory which goes to several ranks is staged once. */
+static void find_twins(const Transfer *transfer)
+{
+    const char *highest = NULL;
+
+    for (Piece *piece = transfer->pieces; piece < transfer->pieces + transfer->count; piece++) {
+        if (highest == NULL || piece->data > highest) {
+            highest = piece->data;
+            continue;
+        }
+        for (const Piece *earlier = transfer->pieces; earlier < piece && piece->twin == NULL;
+             earlier++) {
+            piece->twin =
+                earlier->data == piece->data && earlier->bytes == piece->bytes ? earlier : NULL;
         }
     }
+}
+
+static Transfer cut_into_pieces(Messages messages, int64_t piece_bytes)
+{
+    Message *list = sorted_by_tag(messages);
+    Transfer transfer = {0};
+    int64_t count = 0;
+
+    for (int k = 0; k < messages.count; k++) {
+        count += divide_up(list[k].bytes.count, piece_bytes);
+    }
+    transfer.pieces = memory_small((size_t)count, sizeof(Piece));
+    for (int k = 0; k < messages.count; k++) {
+        for (int64_t at = 0; at < list[k].bytes.count; at += piece_bytes) {
+            transfer.pieces[transfer.count++] =
+                (Piece){.data = (char *)messages.data + list[k].bytes.first + at,
+                        .bytes = smaller(piece_bytes, list[k].bytes.count - at),
+                        .rank = list[k].rank};
+        }
+    }
+    free(list);
     return transfer;
 }
 
@@ -160,12 +238,15 @@ static CommRequest *enqueue(Communicator *comm, Operation operation, Messages se
     CommRequest *request = *link = memory_small(1, sizeof *request);
     *request = (CommRequest){.comm = comm,
                              .operation = operation,
-                             .sent = transfer_of(sent),
-                             .received = transfer_of(received),
+                             .sent = cut_into_pieces(sent, comm->piece_bytes),
+                             .received = cut_into_pieces(received, comm->piece_bytes),
                              .queued = device_event_create(comm->device, false),
                              .ready = device_event_create(comm->device, false)};
+    find_twins(&request->sent);
     device_event_record(comm->device, request->queued, STREAM_COMPUTE);
+    watchdog_begin_wait(comm);
     comm->transport->enqueue(request);
+    watchdog_end_wait();
     if (operation == OPERATION_SENDRECV && device_backend(comm->device) == BACKEND_CPU) {
         start_through(request);
     }
@@ -179,13 +260,6 @@ void comm_start(Communicator *comm)
     }
 }
 
-void comm_wait_for_device(CommRequest *request)
-{
-    if (request != NULL) {
-        (void)device_event_wait(request->comm->device, request->ready);
-    }
-}
-
 void comm_wait(CommRequest *request)
 {
     if (request == NULL) {
@@ -193,7 +267,9 @@ void comm_wait(CommRequest *request)
     }
     start_through(request);
     if (!device_has_failed(request->comm->device)) {
+        watchdog_begin_wait(request->comm);
         request->comm->transport->finish(request);
+        watchdog_end_wait();
     }
     release(request);
 }
@@ -202,6 +278,11 @@ void comm_wait(CommRequest *request)
 
 CommRequest *comm_isendrecv(Communicator *comm, Messages sent, Messages received)
 {
+    for (int k = 0; k < sent.count; k++) {
+        if (sent.list[k].bytes.count > 0) {
+            team_count_message(comm->team, sent.list[k].rank, sent.list[k].bytes.count);
+        }
+    }
     return enqueue(comm, OPERATION_SENDRECV, sent, received);
 }
 
@@ -253,12 +334,44 @@ void comm_allgatherv(Communicator *comm, void *own, void *all, const int64_t *by
     comm_wait(exchange_with_all(comm, own, out, all, list_by_rank(comm->team, bytes)));
 }
 
+/* Every rank gets the data of the first `sources` ranks. */
+static CommRequest *enqueue_collective(Communicator *comm, Operation operation, void *data,
+                                       size_t bytes, int sources)
+{
+    const Team *team = comm->team;
+    const bool to_each = comm->transport->point_to_point;
+    const bool sends = team->rank < sources;
+    const bool receives = operation == OPERATION_ALLREDUCE || !sends;
+
+    if (team->size == 1 || bytes == 0) {
+        return NULL;
+    }
+    const int count = to_each ? team->size : 1;
+    Message *list = memory_small((size_t)count, sizeof *list);
+    for (int rank = 0; rank < count; rank++) {
+        list[rank] = (Message){.bytes = {0, (int64_t)bytes}, .rank = rank};
+    }
+    /* A broadcast's root sends itself nothing. */
+    const int skipped = to_each && !receives;
+    CommRequest *request = enqueue(
+        comm, operation,
+        (Messages){.data = data, .list = list + skipped, .count = sends ? count - skipped : 0},
+        (Messages){.data = data,
+                   .list = list,
+                   .count = !receives ? 0
+                            : to_each ? sources
+                                      : 1});
+    free(list);
+    return request;
+}
+
 CommRequest *comm_iallreduce(Communicator *comm, double *data, int64_t count)
 {
-    const Messages whole = ONE_MESSAGE(data, (size_t)count * sizeof *data, 0, 0);
-
-    return comm->team->size > 1 && count > 0 ? enqueue(comm, OPERATION_ALLREDUCE, whole, whole)
-                                             : NULL;
+    if (count > 0) {
+        team_count_allreduce(comm->team, count * (int64_t)sizeof *data);
+    }
+    return enqueue_collective(comm, OPERATION_ALLREDUCE, data, (size_t)count * sizeof *data,
+                              comm->team->size);
 }
 
 void comm_allreduce(Communicator *comm, double *data, int64_t count)
@@ -268,11 +381,8 @@ void comm_allreduce(Communicator *comm, double *data, int64_t count)
 
 void comm_broadcast(Communicator *comm, void *data, size_t bytes)
 {
-    const Messages whole = ONE_MESSAGE(data, bytes, 0, 0);
-    const bool root = comm->team->rank == 0;
-
-    if (comm->team->size > 1 && bytes > 0) {
-        comm_wait(enqueue(comm, OPERATION_BROADCAST, root ? whole : NO_MESSAGES,
-                          root ? NO_MESSAGES : whole));
+    for (int rank = 1; rank < comm->team->size && comm->team->rank == 0 && bytes > 0; rank++) {
+        team_count_message(comm->team, rank, (int64_t)bytes);
     }
+    comm_wait(enqueue_collective(comm, OPERATION_BROADCAST, data, bytes, 1));
 }

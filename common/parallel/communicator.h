@@ -9,6 +9,10 @@
  *   queue work that leaves both buffers alone
  *   comm_wait(request);
  *
+ * As under NCCL, messages between two ranks are matched in order, and a send may wait for its
+ * receive. So ranks must start the requests that match each other in the same order, and a rank
+ * that both sends and receives must do so in one request.
+ *
  * As with a device, no call returns a status. Once the device has failed they all do nothing,
  * and device_status() tells why. */
 #pragma once
@@ -19,11 +23,23 @@ BEGIN_C_DECLARATIONS
 
 typedef struct CommRequest CommRequest;
 
+/* In the order of the option --transport. */
+typedef enum {
+    TRANSPORT_AUTO,
+    TRANSPORT_NCCL,
+    TRANSPORT_IPC,
+    TRANSPORT_MPI,
+    TRANSPORT_STAGED,
+    TRANSPORT_COUNT
+} TransportKind;
+
 typedef struct {
     const Team *team;
     Device *device;
     const struct Transport *transport;
+    void *state;             /* the transport's own */
     int64_t piece_bytes;     /* longer messages are split; a multiple of 8 */
+    bool shares_gpus;        /* some of the job's ranks take turns on a GPU */
     bool stages_pool;        /* MPI cannot take pointers into pooled memory */
     bool stages_reductions;  /* MPI cannot reduce in device memory */
     CommRequest *requests;   /* those under way, oldest first */
@@ -33,11 +49,17 @@ typedef struct {
 /* Whether the MPI library, asked at run time, says that it takes GPU pointers. */
 bool comm_mpi_is_gpu_aware(void);
 
-/* Messages go straight from device memory if `allow_direct` and MPI can do that; otherwise they are
- * staged in pinned host memory. */
-Communicator *comm_create(const Team *team, Device *device, bool allow_direct);
+/* Opens a transport, and checks it with a few messages. TRANSPORT_AUTO tries all that this job can
+ * use, and keeps the fastest; on the CPU it is MPI. Collective. After a failure, too, `opened` is
+ * for comm_destroy(). */
+Status comm_open(const Team *team, Device *device, TransportKind kind, bool shares_gpus,
+                 Communicator **opened);
 
-/* The same device and transport, for a team that has been split from the parent's. */
+/* For a device whose memory is the host's. */
+Communicator *comm_create_on_cpu(const Team *team, Device *cpu);
+
+/* The same device and transport, for a team that has been split from the parent's. Both calls are
+ * collective, and the second takes NULL. */
 Communicator *comm_for_team(const Communicator *parent, const Team *team);
 void comm_destroy(Communicator *comm);
 
@@ -45,10 +67,11 @@ void comm_destroy(Communicator *comm);
  * this, but pinning is slow, so a set-up can do it ahead of the timing. */
 void comm_reserve(Communicator *comm, int buffers, size_t bytes);
 
-/* The transport's name: "mpi" or "staged". */
+/* "nccl", "ipc", "mpi" or "staged". */
 const char *comm_transport_name(const Communicator *comm);
 
-/* A range of a buffer, and the rank that it goes to or comes from. Tags are from 0 to 32766. */
+/* A range of a buffer, and the rank that it goes to or comes from. The messages of a request are
+ * matched in the order of their tags, and then of their list. */
 typedef struct {
     Range bytes;
     int rank;
@@ -82,11 +105,8 @@ CommRequest *comm_iallreduce(Communicator *comm, double *data, int64_t count);
 
 /* MPI may touch a buffer only when the GPU has done with it, and the host must wait for that. So on
  * a GPU, operations begin only in comm_start() or comm_wait(), in the order of their calls, once
- * the work that hides them has been queued. On the CPU, messages leave at once. */
+ * the work that hides them has been queued. Under NCCL, and on the CPU, messages leave at once. */
 void comm_start(Communicator *comm);
-
-/* Waits for the kernels before an operation, so that comm_wait() can be timed without them. */
-void comm_wait_for_device(CommRequest *request);
 
 /* Ends an operation, and frees its request. Takes NULL. */
 void comm_wait(CommRequest *request);

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/platform.h"
 #include "base/units.h"
+#include "parallel/watchdog.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -155,10 +156,21 @@ static Status open_devices(Machine *machine)
         } else {
             hybrid.cpu = each->device = device_open_cpu();
         }
-        each->comm = comm_create(machine->team, each->device, !machine->config.staged_mpi);
     }
     machine->hybrid = hybrid_create(hybrid);
     return STATUS_OK;
+}
+
+static Status open_transports(Machine *machine)
+{
+    const Team *team = machine->team;
+    const bool shares_gpus =
+        team_allreduce_max(team, machine->sharers) > 1 && machine->backend == BACKEND_GPU;
+
+    if (team->size > 1 && machine->config.transport_timeout > 0) {
+        watchdog_start(team, machine->config.transport_timeout);
+    }
+    return comm_open(team, machine->device, machine->config.transport, shares_gpus, &machine->comm);
 }
 
 Status machine_open(Machine *machine)
@@ -172,18 +184,19 @@ Status machine_open(Machine *machine)
     }
     TRY(team_agree(team, survey_helpers(machine)));
     count_sharers(machine);
-    return team_agree(team, open_devices(machine));
+    TRY(team_agree(team, open_devices(machine)));
+    return open_transports(machine);
 }
 
 void machine_close(Machine *machine)
 {
     hybrid_destroy(machine->hybrid);
     for (int k = 0; k < machine->helpers; k++) {
-        comm_destroy(machine->helper[k].comm);
         device_close(machine->helper[k].device);
     }
     free(machine->helper);
     comm_destroy(machine->comm);
+    watchdog_stop();
     device_close(machine->device);
     *machine = (Machine){.team = machine->team};
 }

@@ -19,7 +19,8 @@ typedef struct {
     int gpu[MAX_GPUS];
     ShareMode share; /* the CPU's, of the loops that are split */
     double cpu_percent;
-    bool staged_mpi; /* even where MPI can take device memory */
+    TransportKind transport;
+    int64_t transport_timeout; /* seconds; 0 for none */
 } MachineConfig;
 
 typedef struct Machine {
@@ -31,7 +32,7 @@ typedef struct Machine {
     int sharers;        /* ranks on this rank's GPU, or on its node's CPUs; itself included */
     bool leads_sharers; /* the first of them */
     Device *device;
-    Communicator *comm;
+    Communicator *comm; /* NULL in a helper */
 
     /* The further devices of a split loop, each as a machine of its own. */
     int helpers;

@@ -1,5 +1,6 @@
 /* The two transports that go through MPI. "mpi" hands it device pointers, which needs a
- * GPU-aware MPI on a GPU. "staged" copies through pinned host memory, on the transfer stream. */
+ * GPU-aware MPI on a GPU. "staged" copies through pinned host memory, on the transfer stream. It
+ * pipelines a long message in pieces, so that MPI sends one while the next is copied. */
 #include "parallel/transport.h"
 
 #include "base/memory.h"
@@ -35,86 +36,92 @@ bool comm_mpi_is_gpu_aware(void)
 #endif
 }
 
+enum { TAG = 0, STAGED_PIECE_BYTES = 4 << 20 };
+
+static Status open_direct(Communicator *comm, const Communicator *parent)
+{
+    const bool on_gpu = device_backend(comm->device) == BACKEND_GPU;
+
+    if (parent != NULL) {
+        return STATUS_OK;
+    }
+    /* MPI shares device memory by IPC handles, which a GPU's pool does not have. */
+    comm->stages_pool = on_gpu;
+    /* Open MPI reduces ROCm memory as if it were the host's. */
+    comm->stages_reductions = on_gpu && ASSAY_HIP;
+    return team_allreduce_and(comm->team, !on_gpu || comm_mpi_is_gpu_aware())
+               ? STATUS_OK
+               : FAIL(STATUS_CANNOT_RUN, "this MPI is not GPU-aware, or that is turned off");
+}
+
 /* ---- Staging */
 
-/* Packs the messages' ranges side by side. A range that goes to several ranks is staged once.
- * Returns the bytes of all. */
-static size_t lay_out_staged(Transfer *transfer)
+/* Gives the pieces their places, side by side. An allreduce is staged in place. */
+static void stage(CommRequest *request, Transfer *transfer, MemoryKind kind)
 {
-    int64_t total = 0;
+    const bool in_place =
+        request->operation == OPERATION_ALLREDUCE && transfer == &request->received;
+    int64_t bytes = 0;
 
-    transfer->staged_at = memory_small((size_t)transfer->count, sizeof(int64_t));
-    for (int64_t k = 0, highest = -1; k < transfer->count; k++) {
-        const Range range = transfer->list[k].bytes;
-        int64_t same = range.first > highest ? -1 : k - 1;
-        while (same >= 0 && (transfer->list[same].bytes.first != range.first ||
-                             transfer->list[same].bytes.count != range.count)) {
-            same--;
-        }
-        transfer->staged_at[k] = same >= 0 ? transfer->staged_at[same] : total;
-        total += same >= 0 ? 0 : range.count;
-        highest = larger(highest, range.first);
-    }
-    return (size_t)total;
-}
-
-/* Messages that are neighbours in the buffer go in one copy. */
-static void copy_staged(Device *device, const Transfer *transfer, bool to_staging)
-{
-    for (int64_t k = 0, copied = 0; k < transfer->count;) {
-        const int64_t at = transfer->staged_at[k];
-        Range run = transfer->list[k++].bytes;
-        if (at < copied) {
-            continue;
-        }
-        for (; k < transfer->count && transfer->list[k].bytes.first == run.first + run.count &&
-               transfer->staged_at[k] == at + run.count;
-             k++) {
-            run.count += transfer->list[k].bytes.count;
-        }
-        char *staged = (char *)transfer->staging->buffer.data + at,
-             *data = transfer->data + run.first;
-        device_copy(device, STREAM_TRANSFER, to_staging ? staged : data, to_staging ? data : staged,
-                    (size_t)run.count);
-        copied = at + run.count;
-    }
-}
-
-static void stage_in(CommRequest *request, Transfer *transfer, MemoryKind kind)
-{
     if (transfer->count == 0) {
         return;
     }
-    const size_t bytes = lay_out_staged(transfer);
-    const bool in_place =
-        request->operation == OPERATION_ALLREDUCE && transfer == &request->received;
+    for (int k = 0; k < transfer->count; k++) {
+        bytes += transfer->pieces[k].twin == NULL ? transfer->pieces[k].bytes : 0;
+    }
     transfer->staging =
-        in_place ? request->sent.staging : staging_acquire(request->comm, kind, bytes);
+        in_place ? request->sent.staging : staging_acquire(request->comm, kind, (size_t)bytes);
+    char *next = transfer->staging->buffer.data;
+    for (int k = 0; k < transfer->count && next != NULL; k++) {
+        Piece *piece = &transfer->pieces[k];
+        piece->staged = piece->twin != NULL ? piece->twin->staged : next;
+        next += piece->twin == NULL ? piece->bytes : 0;
+    }
+}
+
+/* Short pieces that are neighbours in memory go in one copy. Returns how many go with this one, and
+ * their bytes. */
+static int run_from(const Transfer *transfer, int first, int64_t limit, int64_t *bytes)
+{
+    const Piece *pieces = &transfer->pieces[first];
+    int count = 1;
+
+    for (*bytes = pieces[0].bytes;
+         first + count < transfer->count && pieces[count].twin == NULL &&
+         pieces[count].data == pieces[0].data + *bytes && *bytes + pieces[count].bytes <= limit;
+         count++) {
+        *bytes += pieces[count].bytes;
+    }
+    return count;
 }
 
 /* A staged receive need not wait for the kernels before it: only its final copy must. */
-static void record_ready(CommRequest *request)
+static void queue_copies(CommRequest *request)
 {
     Device *device = request->comm->device;
+    const Transfer *sent = &request->sent;
 
-    if (request->sent.staging == NULL && request->received.staging == NULL) {
-        device_event_record(device, request->ready, STREAM_COMPUTE);
-        return;
-    }
-    if (request->sent.count > 0 || request->received.staging == NULL) {
+    if (sent->count > 0 || request->received.staging == NULL) {
         device_stream_wait(device, STREAM_TRANSFER, request->queued);
     }
-    if (request->sent.staging != NULL) {
-        copy_staged(device, &request->sent, true);
-    }
     device_event_record(device, request->ready, STREAM_TRANSFER);
+    for (int k = 0; k < sent->count && sent->staging != NULL;) {
+        Piece *piece = &sent->pieces[k];
+        int64_t bytes = 0;
+        k += piece->twin == NULL ? run_from(sent, k, request->comm->piece_bytes, &bytes) : 1;
+        if (bytes > 0) {
+            device_copy(device, STREAM_TRANSFER, piece->staged, piece->data, (size_t)bytes);
+            piece->copied = device_event_create(device, false);
+            device_event_record(device, piece->copied, STREAM_TRANSFER);
+        }
+    }
 }
 
 static void enqueue_staged(CommRequest *request)
 {
-    stage_in(request, &request->sent, MEMORY_PINNED);
-    stage_in(request, &request->received, MEMORY_PINNED);
-    record_ready(request);
+    stage(request, &request->sent, MEMORY_PINNED);
+    stage(request, &request->received, MEMORY_PINNED);
+    queue_copies(request);
 }
 
 static void enqueue_direct(CommRequest *request)
@@ -127,87 +134,89 @@ static void enqueue_direct(CommRequest *request)
         return;
     }
     for (int k = 0; k < COUNT_OF(transfers); k++) {
-        if (comm->stages_pool && device_is_pooled(comm->device, transfers[k]->data)) {
-            stage_in(request, transfers[k], MEMORY_DEVICE);
+        if (comm->stages_pool && transfers[k]->count > 0 &&
+            device_is_pooled(comm->device, transfers[k]->pieces[0].data)) {
+            stage(request, transfers[k], MEMORY_DEVICE);
         }
     }
-    record_ready(request);
+    queue_copies(request);
 }
 
 /* ---- MPI */
 
-static MPI_Request *new_piece(CommRequest *request)
-{
-    request->pieces =
-        memory_resize(request->pieces, (size_t)request->piece_count + 1, sizeof(MPI_Request));
-    return &request->pieces[request->piece_count++];
-}
-
 /* The collectives block, because Open MPI's non-blocking ones cannot take GPU pointers. */
-static void start_piece(CommRequest *request, const Transfer *transfer, Message message,
-                        char *piece, int bytes)
+static void start_piece(const CommRequest *request, Piece *piece, bool sending)
 {
-    const Team *team = request->comm->team;
-    const bool sending = transfer == &request->sent;
+    MPI_Comm all = request->comm->team->all;
+    char *data = piece->staged != NULL ? piece->staged : piece->data;
+    const int bytes = (int)piece->bytes;
 
-    if (request->operation == OPERATION_ALLREDUCE) {
-        MPI_Allreduce(MPI_IN_PLACE, piece, bytes / (int)sizeof(double), MPI_DOUBLE, MPI_SUM,
-                      team->all);
-    } else if (request->operation == OPERATION_BROADCAST) {
-        for (int rank = 0; rank < team->size && sending; rank++) {
-            team_count_message(team, rank, bytes);
+    piece->mpi = MPI_REQUEST_NULL;
+    if (request->operation == OPERATION_BROADCAST) {
+        MPI_Bcast(data, bytes, MPI_BYTE, 0, all);
+    } else if (request->operation == OPERATION_ALLREDUCE) {
+        if (sending) {
+            MPI_Allreduce(MPI_IN_PLACE, data, bytes / (int)sizeof(double), MPI_DOUBLE, MPI_SUM,
+                          all);
         }
-        MPI_Bcast(piece, bytes, MPI_BYTE, 0, team->all);
     } else if (sending) {
-        team_count_message(team, message.rank, bytes);
-        MPI_Isend(piece, bytes, MPI_BYTE, message.rank, message.tag, team->all, new_piece(request));
+        MPI_Isend(data, bytes, MPI_BYTE, piece->rank, TAG, all, &piece->mpi);
     } else {
-        MPI_Irecv(piece, bytes, MPI_BYTE, message.rank, message.tag, team->all, new_piece(request));
-    }
-}
-
-static void start_transfer(CommRequest *request, const Transfer *transfer)
-{
-    const int64_t piece_bytes = request->comm->piece_bytes;
-
-    for (int k = 0; k < transfer->count; k++) {
-        const Message message = transfer->list[k];
-        char *data = transfer->staging != NULL
-                         ? (char *)transfer->staging->buffer.data + transfer->staged_at[k]
-                         : transfer->data + message.bytes.first;
-        for (int64_t at = 0; at < message.bytes.count; at += piece_bytes) {
-            start_piece(request, transfer, message, data + at,
-                        (int)smaller(piece_bytes, message.bytes.count - at));
-        }
+        MPI_Irecv(data, bytes, MPI_BYTE, piece->rank, TAG, all, &piece->mpi);
     }
 }
 
 static void start(CommRequest *request)
 {
-    start_transfer(request, &request->received);
-    if (request->operation == OPERATION_ALLREDUCE) {
-        team_count_allreduce(request->comm->team, request->sent.list[0].bytes.count);
-    } else {
-        start_transfer(request, &request->sent);
+    for (int k = 0; k < request->received.count; k++) {
+        start_piece(request, &request->received.pieces[k], false);
+    }
+    for (int k = 0; k < request->sent.count; k++) {
+        Piece *piece = &request->sent.pieces[k];
+        if (piece->copied != NULL &&
+            device_event_wait(request->comm->device, piece->copied) != STATUS_OK) {
+            return;
+        }
+        start_piece(request, piece, true);
     }
 }
 
 static void finish(CommRequest *request)
 {
     Device *device = request->comm->device;
+    const Transfer *received = &request->received;
 
-    for (int piece = 0; piece < request->piece_count; piece++) {
-        MPI_Wait(&request->pieces[piece], MPI_STATUS_IGNORE);
-    }
-    if (request->received.staging != NULL) {
+    if (received->staging != NULL) {
         device_stream_wait(device, STREAM_TRANSFER, request->queued);
-        copy_staged(device, &request->received, false);
+    }
+    for (int k = 0; k < received->count;) {
+        const Piece *first = &received->pieces[k];
+        int64_t bytes = 0;
+        for (const int end = k + run_from(received, k, request->comm->piece_bytes, &bytes); k < end;
+             k++) {
+            MPI_Wait(&received->pieces[k].mpi, MPI_STATUS_IGNORE);
+        }
+        if (received->staging != NULL) {
+            device_copy(device, STREAM_TRANSFER, first->data, first->staged, (size_t)bytes);
+        }
+    }
+    for (int k = 0; k < request->sent.count; k++) {
+        MPI_Wait(&request->sent.pieces[k].mpi, MPI_STATUS_IGNORE);
+    }
+    if (received->staging != NULL) {
         device_event_record(device, request->ready, STREAM_TRANSFER);
         device_stream_wait(device, STREAM_COMPUTE, request->ready);
     }
 }
 
-const Transport transport_mpi = {
-    .name = "mpi", .enqueue = enqueue_direct, .start = start, .finish = finish};
-const Transport transport_staged = {
-    .name = "staged", .enqueue = enqueue_staged, .start = start, .finish = finish};
+const Transport transport_mpi = {.name = "mpi",
+                                 .piece_bytes = MAX_MESSAGE_BYTES,
+                                 .open = open_direct,
+                                 .enqueue = enqueue_direct,
+                                 .start = start,
+                                 .finish = finish};
+const Transport transport_staged = {.name = "staged",
+                                    .piece_bytes = STAGED_PIECE_BYTES,
+                                    .enqueue = enqueue_staged,
+                                    .start = start,
+                                    .finish = finish};

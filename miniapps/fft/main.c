@@ -30,9 +30,9 @@ static const Option options[] = {
     {TUNING_KEY("decomposition", OPTION_CHOICE, decomposition), .fallback = "auto",
      .choices = "auto|slabs|pencils",
      .help = "the decomposition of the grid; auto takes slabs, unless ranks outnumber planes"},
-    {TUNING_KEY("chunks", OPTION_INTEGER, chunks), .fallback = "8", .low = 1,
-     .high = MAX_AXIS_POINTS,
-     .help = "number of chunks in which a rank's planes are pipelined through the all-to-alls"},
+    {TUNING_KEY("chunks", OPTION_INTEGER, chunks), .low = 1, .high = MAX_AXIS_POINTS,
+     .help = "number of chunks in which a rank's planes are pipelined through the all-to-alls; by "
+             "default 8, or 1 where ranks share a GPU"},
     {0},
 };
 

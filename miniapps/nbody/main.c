@@ -60,7 +60,7 @@ const Variant nbody_variants[] = {
     {.name = "tuned",
      .backend = BACKEND_GPU,
      .kernels = &kernels_gpu_tuned,
-     .about = "as split, and on one rank a persistent kernel steps the small blocks"},
+     .about = "as split, and a persistent kernel steps the small blocks"},
 #endif
     {0},
 };

@@ -1,5 +1,5 @@
-/* Device messages, direct and staged, whole and in pieces; on the back end that argv[1] names.
- * It links the device and parallel layers alone. */
+/* Device messages through every transport that can be had here, whole and in pieces; on the back
+ * end that argv[1] names. It links the device and parallel layers alone. */
 #include "unit.h"
 
 #include "gpu/algorithms.h"
@@ -15,6 +15,7 @@ static Machine machine;
 /* ---- Stand-ins for MPI's own functions, which watch what it is asked */
 
 static bool refuses_pool, refuses_device_sums;
+static bool claims_cuda;
 static int queries;
 static double *own_data[2];
 
@@ -40,11 +41,11 @@ int MPI_Allreduce(const void *in, void *out, int count, MPI_Datatype type, MPI_O
 }
 
 #if defined(OPEN_MPI) && OMPI_MAJOR_VERSION < 5
-/* As in an Open MPI 4 that was built with CUDA. */
+/* As in an Open MPI 4 that was built with CUDA, but only for the test that asks. */
 int MPIX_Query_cuda_support(void)
 {
     queries++;
-    return 1;
+    return claims_cuda;
 }
 #endif
 
@@ -87,12 +88,37 @@ static void ring_then_sum(Communicator *comm, int round, int count, double *data
     }
 }
 
-/* Direct and staged; whole, and in pieces of 30 doubles. */
+static Communicator *comm_through(TransportKind kind)
+{
+    Communicator *comm = NULL;
+
+    assert_int_equal(comm_open(machine.team, machine.device, kind, false, &comm), STATUS_OK);
+    return comm;
+}
+
+static TransportKind kinds[TRANSPORT_COUNT];
+static int kind_count;
+
+/* The CPU must have all but NCCL, and a GPU at least staging. */
+static int list_transports(void **state)
+{
+    for (TransportKind kind = TRANSPORT_NCCL; kind < TRANSPORT_COUNT; kind++) {
+        Communicator *comm = NULL;
+        if (comm_open(machine.team, machine.device, kind, false, &comm) == STATUS_OK) {
+            kinds[kind_count++] = kind;
+        }
+        print_message("%s\n", comm != NULL ? comm_transport_name(comm) : failure_message());
+        comm_destroy(comm);
+    }
+    return kind_count < (machine.backend == BACKEND_CPU ? 3 : 1);
+}
+
+/* Each transport whole, and then each in pieces of 30 doubles. */
 static Communicator *comm_in_mode(int mode)
 {
-    Communicator *comm = comm_create(machine.team, machine.device, mode % 2 == 0);
+    Communicator *comm = comm_through(kinds[mode % kind_count]);
 
-    comm->piece_bytes = mode < 2 ? comm->piece_bytes : 30 * (int64_t)sizeof(double);
+    comm->piece_bytes = mode < kind_count ? comm->piece_bytes : 30 * (int64_t)sizeof(double);
     return comm;
 }
 
@@ -100,8 +126,9 @@ static void messages_arrive_whole(void **state)
 {
     const int counts[] = {1, 0, 30, 31, COUNT, 2, COUNT}; /* The staging buffers have to grow. */
 
-    for (int mode = 0; mode < 4; mode++) {
+    for (int mode = 0; mode < 2 * kind_count; mode++) {
         Communicator *comm = comm_in_mode(mode);
+        device_restart_peak(machine.device);
         double *data[2];
         for (int k = 0; k < 2; k++) {
             data[k] = device_allocate(machine.device, MEMORY_DEVICE, COUNT * sizeof(double));
@@ -147,8 +174,8 @@ static void collectives_put_each_part_in_its_place(void **state)
     double *sent = device_allocate(machine.device, MEMORY_DEVICE, COUNT * sizeof(double));
     double *received = device_allocate(machine.device, MEMORY_DEVICE, COUNT * sizeof(double));
 
-    for (int round = 0; round < 8; round++) {
-        Communicator *comm = comm_in_mode(round % 4);
+    for (int round = 0; round < 4 * kind_count; round++) {
+        Communicator *comm = comm_in_mode(round % (2 * kind_count));
         int64_t out[MAX_RANKS], in[MAX_RANKS], own[MAX_RANKS], sent_from[MAX_RANKS] = {0};
         double first = 0;
 
@@ -176,6 +203,70 @@ static void collectives_put_each_part_in_its_place(void **state)
     }
     device_free(machine.device, sent);
     device_free(machine.device, received);
+}
+
+/* As in a halo exchange on a periodic axis, two messages to one rank have their lists in opposite
+ * orders. The requests then end in the opposite order too. */
+static void tags_order_the_messages_of_a_request(void **state)
+{
+    const Team *team = machine.team;
+    const int next = (team->rank + 1) % team->size,
+              before = (team->rank + team->size - 1) % team->size;
+    const Message out[] = {{.bytes = {0, 8}, .rank = next, .tag = 5},
+                           {.bytes = {8, 16}, .rank = next, .tag = 2}};
+    const Message in[] = {{.bytes = {0, 16}, .rank = before, .tag = 2},
+                          {.bytes = {16, 8}, .rank = before, .tag = 5}};
+    double *sent = device_allocate(machine.device, MEMORY_DEVICE, (COUNT + 6) * sizeof(double));
+
+    for (int mode = 0; mode < kind_count; mode++) {
+        Communicator *comm = comm_in_mode(mode);
+        CommRequest *requests[2];
+        double got[2][3];
+
+        fill(sent, mode);
+        for (int64_t k = 0; k < 2; k++) {
+            requests[k] =
+                comm_isendrecv(comm, (Messages){.data = sent + 10 * k, .list = out, .count = 2},
+                               (Messages){.data = sent + COUNT + 3 * k, .list = in, .count = 2});
+        }
+        comm_wait(requests[1]);
+        comm_wait(requests[0]);
+        device_read(machine.device, got, sent + COUNT, sizeof got);
+        for (int k = 0; k < 6; k++) {
+            assert_true(got[k / 3][k % 3] == element(before, mode, k / 3 * 10 + (k + 1) % 3));
+        }
+        comm_destroy(comm);
+    }
+    device_free(machine.device, sent);
+}
+
+/* It fills several of IPC's segments, and many of staging's pieces, again and again. */
+static void a_long_allreduce_reaches_every_element(void **state)
+{
+    enum { LENGTH = 9000001, ROUNDS = 4 };
+    const int size = machine.team->size;
+    double *host = test_malloc(LENGTH * sizeof(double));
+    double *data = device_allocate(machine.device, MEMORY_DEVICE, LENGTH * sizeof(double));
+
+    for (int mode = 0; mode < kind_count; mode++) {
+        Communicator *comm = comm_in_mode(mode);
+        int wrong = 0;
+        for (int k = 0; k < LENGTH; k++) {
+            host[k] = k + machine.team->rank;
+        }
+        device_write(machine.device, data, host, LENGTH * sizeof(double));
+        for (int round = 0; round < ROUNDS; round++) {
+            comm_allreduce(comm, data, LENGTH);
+        }
+        device_read(machine.device, host, data, LENGTH * sizeof(double));
+        for (int k = 0; k < LENGTH; k++) {
+            wrong += host[k] != (k + (size - 1) / 2.0) * pow(size, ROUNDS);
+        }
+        assert_int_equal(wrong, 0);
+        comm_destroy(comm);
+    }
+    device_free(machine.device, data);
+    test_free(host);
 }
 
 static void scan_sum_and_sort_agree_with_plain_loops(void **state)
@@ -228,7 +319,10 @@ static void scan_sum_and_sort_agree_with_plain_loops(void **state)
 
 static void mpi_gets_no_pointer_that_it_cannot_take(void **state)
 {
-    Communicator *comm = comm_create(machine.team, machine.device, true);
+    /* On a GPU that is the direct transport only where MPI is GPU-aware. */
+    Communicator *comm =
+        comm_through(kind_count > 1 && kinds[kind_count - 2] == TRANSPORT_MPI ? TRANSPORT_MPI
+                                                                              : TRANSPORT_STAGED);
 
     comm->stages_pool = comm->stages_reductions = true;
     refuses_pool = refuses_device_sums = true;
@@ -252,7 +346,8 @@ static void open_mpi_4_is_asked_for_its_run_time_setting(void **state)
     bool *enabled = dlsym(dlopen(NULL, RTLD_LAZY), "opal_cuda_support");
 
     queries = 0;
-    Communicator *staged = comm_in_mode(1);
+    claims_cuda = true;
+    Communicator *staged = comm_through(TRANSPORT_STAGED);
     assert_string_equal(comm_transport_name(staged), "staged");
     comm_destroy(staged);
     assert_int_equal(queries, 0);
@@ -294,6 +389,8 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(messages_arrive_whole),
         cmocka_unit_test(collectives_put_each_part_in_its_place),
+        cmocka_unit_test(tags_order_the_messages_of_a_request),
+        cmocka_unit_test(a_long_allreduce_reaches_every_element),
         cmocka_unit_test(scan_sum_and_sort_agree_with_plain_loops),
         cmocka_unit_test(mpi_gets_no_pointer_that_it_cannot_take),
         cmocka_unit_test(open_mpi_4_is_asked_for_its_run_time_setting),
@@ -309,7 +406,7 @@ int main(int argc, char **argv)
         printf("skipped: %s\n", gpu_judge(&machine.gpu).cause);
         outcome = SKIPPED;
     } else if (machine_open(&machine) == STATUS_OK) {
-        outcome = cmocka_run_group_tests(tests, NULL, NULL);
+        outcome = cmocka_run_group_tests(tests, list_transports, NULL);
     }
     machine_close(&machine);
     team_finish(&team);

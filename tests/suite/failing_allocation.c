@@ -1,6 +1,5 @@
-/* Preloaded, it makes one of a rank's device allocations on the CPU fail. FAILING_ALLOCATION
- * gives
- *  * its number. The count so far is kept in the file "allocations". */
+/* Preloaded, it makes one of a rank's device allocations on the CPU fail. FAILING_ALLOCATION gives
+ * its number. The count so far is kept in the file "allocations". */
 #include <errno.h>
 #include <malloc.h>
 #include <stdio.h>

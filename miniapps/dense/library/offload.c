@@ -134,7 +134,7 @@ static bool has_device(void)
 {
     if (!opened) {
         opened = true;
-        pipeline = (Pipeline){.comm = comm_create(&team, device_open_cpu(), true),
+        pipeline = (Pipeline){.comm = comm_create_on_cpu(&team, device_open_cpu()),
                               .deepest_panel = DEEPEST_PANEL,
                               .tuned = true};
         if (settings.on_cpu) {

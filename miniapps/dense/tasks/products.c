@@ -67,7 +67,7 @@ static Status setup(Job *job)
     products->pipeline =
         (Pipeline){.worker = job->device,
                    .comm = products->resident ? comm_for_team(job->comm, job->team)
-                                              : comm_create(job->team, products->cpu, true),
+                                              : comm_create_on_cpu(job->team, products->cpu),
                    .budget = settings->device_memory,
                    .deepest_panel = settings->panel,
                    .tuned = variant_of(job)->method == METHOD_TUNED,

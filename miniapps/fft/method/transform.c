@@ -150,7 +150,7 @@ static void tick(Transform *transform, Chunk first, double *real)
             }
         }
     }
-    phase_begin_on_host(transform->phases, "messages");
+    phase_begin(transform->phases, "messages");
     for (int hops = 0; hops < last; hops++) {
         const Chunk chunk = {
             .level = first.level, .index = first.index - 2 * hops - 1, .direction = direction};

@@ -154,6 +154,11 @@ Status problem_plan(Job *job, Plan *plan, Task task)
         settings->decomposition =
             plan->ranks > smaller(size[0], size[1]) ? DIVIDE_PENCILS : DIVIDE_SLABS;
     }
+    if (settings->chunks == 0) {
+        /* Ranks that take turns on a GPU can overlap nothing, and each exchange costs them a turn.
+         */
+        settings->chunks = job->comm != NULL && job->comm->shares_gpus ? 1 : 8;
+    }
     solver->task = task;
     solver->resident = settings->resident;
     levels->count = task == TASK_STEP ? (int)settings->levels : 1;

@@ -49,7 +49,8 @@ static RankFacts facts_of(const Machine *machine)
         .node_ranks = machine->team->node_size,
         .placement = machine->placement,
         .gpu = machine->gpu,
-        .mpi_takes_gpu_memory = !machine->config.staged_mpi && comm_mpi_is_gpu_aware(),
+        .mpi_takes_gpu_memory =
+            machine->config.transport != TRANSPORT_STAGED && comm_mpi_is_gpu_aware(),
     };
 
     snprintf(facts.host, sizeof facts.host, "%.255s", machine->team->host);

@@ -13,7 +13,7 @@ typedef struct {
     /* Sum the forces of this rank's sources on a part of the block. */
     void (*forces)(Device *, const Cluster *, Block, Range part);
 
-    /* Optional, for one rank. Take whole block steps from `now`, until `stop`, a fault, a block of
+    /* Optional. Take whole block steps from `now`, until `stop`, a fault, a block of
      * more than `small_block` or the end of a short run; and record that in the schedule. */
     void (*run_small_blocks)(Device *, const Cluster *, int64_t now, int64_t stop);
 

@@ -14,6 +14,10 @@
 static const double PIPELINED_PAIRS = 1 << 27;
 enum { PIPELINE_PARTS = 4 };
 
+/* The pairs that a GPU sums in the time of a step's launches and allreduce, which is about 0.1 ms;
+ * or 0.5 ms, where ranks take turns on one. */
+enum { REPEATED_PAIRS = 1 << 25, REPEATED_PAIRS_ON_ONE_GPU = 1 << 28 };
+
 static Work predict_work(const Cluster *cluster)
 {
     const double read = 1 + 8 * (1 + 3 * cluster->order);
@@ -38,8 +42,7 @@ static Status sum_part(Integrator *it, Block block, Range part, CommRequest **re
 
 static void reduce_part(Integrator *it, Range part, CommRequest *request)
 {
-    comm_wait_for_device(request);
-    phase_begin_on_host(it->phases, "reduce");
+    phase_begin(it->phases, "reduce");
     comm_wait(request);
     phase_end(it->phases, (Work){.bytes = 8.0 * force_words(it->cluster.order) * (double)part.count,
                                  .limit = LIMIT_NONE});
@@ -104,13 +107,16 @@ static Status advance_block(Integrator *it, Block block)
     return STATUS_OK;
 }
 
-/* The same, for as long as the blocks stay small, with no help from the host. */
+/* The same, for as long as the blocks stay small, with no help from the host. Every rank takes
+ * these steps whole, over all the sources, since an allreduce would cost more than it saves. */
 static Status advance_small_blocks(Integrator *it, int64_t stop)
 {
     const PersistentRun *persistent = &it->schedule->persistent;
+    Cluster whole = it->cluster;
 
+    whole.sources = (Range){0, whole.massive};
     phase_begin(it->phases, "small blocks");
-    it->kernels->run_small_blocks(it->device, &it->cluster, it->now, stop);
+    it->kernels->run_small_blocks(it->device, &whole, it->now, stop);
     TRY(read_schedule(it));
 
     const Work work = force_work(&it->cluster, persistent->steps);
@@ -130,17 +136,11 @@ static Status advance_small_blocks(Integrator *it, int64_t stop)
     return STATUS_OK;
 }
 
-static bool steps_on_its_own(const Integrator *it)
-{
-    return it->kernels->run_small_blocks != NULL && it->team->size == 1 &&
-           device_can_sync_grid(it->device) && !hybrid_insists_on_cpu(it->forces.hybrid);
-}
-
 Status integrator_advance(Integrator *it, int64_t stop)
 {
     const Block block = schedule_next_block(it->schedule, it->now);
 
-    if (steps_on_its_own(it) && block.count <= it->cluster.small_block) {
+    if (block.count <= it->cluster.small_block) {
         return advance_small_blocks(it, stop);
     }
     return advance_block(it, block);
@@ -192,6 +192,28 @@ double integrator_pairs(const Integrator *it)
     return sinks * massive - massive_sinks;
 }
 
+static bool is_same_on_all_ranks(const Team *team, double value)
+{
+    return team_allreduce_min(team, value) == team_allreduce_max(team, value);
+}
+
+/* The most sinks that the device steps on its own. The ranks' copies must stay the same to the bit,
+ * and the order of a sum depends on the size of the GPU. Collective. */
+static int64_t largest_small_block(const Integrator *it)
+{
+    const bool is_able = it->kernels->run_small_blocks != NULL &&
+                         device_can_sync_grid(it->device) &&
+                         !hybrid_insists_on_cpu(it->forces.hybrid);
+    const int64_t pairs = it->comm->shares_gpus ? REPEATED_PAIRS_ON_ONE_GPU : REPEATED_PAIRS;
+
+    if (!team_allreduce_and(it->team, is_able) ||
+        !is_same_on_all_ranks(it->team, device_processors(it->device))) {
+        return 0;
+    }
+    return it->team->size == 1 ? it->cluster.small_block
+                               : smaller(it->cluster.small_block, pairs / it->cluster.count);
+}
+
 static Status plan_small_blocks(Integrator *it)
 {
     const size_t count = (size_t)it->cluster.small_block + 1;
@@ -219,5 +241,6 @@ Status integrator_create(Integrator *it, Communicator *comm, Hybrid *hybrid,
     comm_reserve(comm, 2, force_bytes);
     TRY(storage_allocate(&it->cluster, hybrid, PRIMARY));
     TRY(force_loop_create(&it->forces, hybrid, &it->cluster, kernels));
-    return steps_on_its_own(it) ? plan_small_blocks(it) : STATUS_OK;
+    it->cluster.small_block = largest_small_block(it);
+    return it->cluster.small_block > 0 ? plan_small_blocks(it) : STATUS_OK;
 }

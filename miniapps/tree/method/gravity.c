@@ -136,7 +136,7 @@ static Status walk_all_trees(Gravity *gravity)
     TRY(posted);
     queue_walk(gravity, true);
     comm_start(gravity->comm);
-    phase_begin_on_host(gravity->phases, "messages");
+    phase_begin(gravity->phases, "messages");
     comm_wait(request);
     phase_end(gravity->phases, NO_WORK);
     queue_walk(gravity, false);

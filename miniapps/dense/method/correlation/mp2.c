@@ -189,7 +189,7 @@ static void multiply_and_shift(const Correlation *correlation, int step)
 
     multiply_ring_step(correlation, step);
     comm_start(correlation->comm);
-    phase_begin_on_host(correlation->phases, "messages");
+    phase_begin(correlation->phases, "messages");
     comm_wait(request);
     phase_end(correlation->phases, NO_WORK);
 }

@@ -158,7 +158,7 @@ Status rpa_run(Correlation *correlation)
             form_response(correlation, next);
         }
         if (lag > 0 && next > 0) {
-            phase_begin_on_host(correlation->phases, "sum over ranks");
+            phase_begin(correlation->phases, "sum over ranks");
             comm_wait(request);
             phase_end(correlation->phases, NO_WORK);
         }

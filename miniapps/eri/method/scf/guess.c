@@ -59,7 +59,7 @@ static Status add_atom(const Scf *whole, const Molecule *molecule, const RootTab
 {
     const int atom = whole->fock.basis->shell[shells.first].atom;
     Device *cpu = device_open_cpu();
-    Communicator *comm = comm_create(alone, cpu, true);
+    Communicator *comm = comm_create_on_cpu(alone, cpu);
     Hybrid *hybrid = hybrid_create((HybridConfig){.cpu = cpu});
     const void *const kernels[2] = {[BACKEND_CPU] = &kernels_cpu_tuned};
     Basis basis = basis_create(molecule, atom);

@@ -1,6 +1,5 @@
-/* The communication of Cannon's algorithm; panels.h has the scheme. Each rank posts the sends of
- * its own parts at the start, and receives each panel one shift before it is multiplied, so that
- * the messages overlap the products. */
+/* The communication of Cannon's algorithm; panels.h has the scheme. Each panel travels one shift
+ * before it is multiplied, so that the messages overlap the products. */
 #include "sparse/method/multiply/panels.h"
 
 #include "base/memory.h"
@@ -15,7 +14,8 @@ static int owner_of(const RankGrid *grid, int operand, int index)
 }
 
 /* Walks once round the places along k. The start is skewed, so that the ranks of a row, or of a
- * column, each want a different part at a time. Returns the number of shifts. */
+ * column, each want a different part at a time. Returns the number of shifts, which is the same for
+ * all. */
 static int list_shifts(const RankGrid *grid, int rank, int (*shift)[2])
 {
     const int rows = grid->size[0];
@@ -103,30 +103,25 @@ void panels_close(Panels *panels)
     *panels = (Panels){0};
 }
 
-/* A peer that starts in the middle of a part of B also ends in it, and gets it twice. */
-static void send_to_peers(Panels *panels, int operand)
+/* Lists the messages to the peers that first need this rank's part at `shift`, and returns their
+ * number. A peer that starts in the middle of a part of B also ends in it, and gets it twice. */
+static int list_sends(Panels *panels, int shift, int operand, Message *messages)
 {
     Algebra *algebra = panels->algebra;
     const int own = panels->own[operand];
-    const Sparse *part = &panels->part[operand][own];
-    Message messages[2 * panels->count[operand]];
+    const int64_t bytes = (int64_t)sparse_data_bytes(&panels->part[operand][own]);
+    int theirs[algebra->grid.size[0] + algebra->grid.size[1]][2];
     int count = 0;
-    int shift[algebra->grid.size[0] + algebra->grid.size[1]][2];
 
     for (int peer = 0; peer < panels->count[operand]; peer++) {
         const int rank = owner_of(&algebra->grid, operand, peer);
-        const int shifts = peer != own ? list_shifts(&algebra->grid, rank, shift) : 0;
-        for (int t = 0; t < shifts; t++) {
-            if (shift[t][operand] == own && (t == 0 || shift[t - 1][operand] != own)) {
-                messages[count++] = (Message){
-                    .bytes = {0, (int64_t)sparse_data_bytes(part)}, .rank = rank, .tag = operand};
-                algebra->statistics.bytes_sent += (double)sparse_data_bytes(part);
-            }
+        if (peer != own && shift < list_shifts(&algebra->grid, rank, theirs) &&
+            theirs[shift][operand] == own && (shift == 0 || theirs[shift - 1][operand] != own)) {
+            messages[count++] = (Message){.bytes = {0, bytes}, .rank = rank};
+            algebra->statistics.bytes_sent += (double)bytes;
         }
     }
-    panels->sending[operand] = comm_isendrecv(
-        algebra->comm, (Messages){.data = part->data, .list = messages, .count = count},
-        NO_MESSAGES);
+    return count;
 }
 
 /* Returns the peer's part that `shift` uses and shift `other` does not; else NULL. */
@@ -147,13 +142,26 @@ void panels_request_next(Panels *panels, int shift)
 
     for (int operand = LEFT; operand <= RIGHT; operand++) {
         Sparse *part = only_in(panels, shift + 1, shift, operand);
+        Message sent[panels->count[operand]];
+        Message received = {0};
+        const int sends = list_sends(panels, shift + 1, operand, sent);
+
         if (part != NULL) {
-            const size_t bytes = sparse_data_bytes(part);
-            part->data = algebra_allocate(algebra, 1, bytes);
-            const int owner = owner_of(&algebra->grid, operand, panels->shift[shift + 1][operand]);
-            panels->receiving[operand] = comm_isendrecv(
-                algebra->comm, NO_MESSAGES, ONE_MESSAGE(part->data, bytes, owner, operand));
+            part->data = algebra_allocate(algebra, 1, sparse_data_bytes(part));
+            received = (Message){
+                .bytes = {0, (int64_t)sparse_data_bytes(part)},
+                .rank = owner_of(&algebra->grid, operand, panels->shift[shift + 1][operand])};
         }
+        panels->exchange[operand] =
+            sends == 0 && part == NULL
+                ? NULL
+                : comm_isendrecv(
+                      algebra->comm,
+                      (Messages){.data = panels->part[operand][panels->own[operand]].data,
+                                 .list = sent,
+                                 .count = sends},
+                      (Messages){
+                          .data = part != NULL ? part->data : NULL, .list = &received, .count = 1});
     }
 }
 
@@ -172,12 +180,7 @@ void panels_await_next(Panels *panels, int shift)
             device_free(algebra->device, used->data);
             used->data = NULL;
         }
-        if (only_in(panels, shift + 1, shift, operand) != NULL) {
-            comm_wait(panels->receiving[operand]);
-        }
-        if (shift + 1 == panels->shifts && panels->count[operand] > 1) {
-            comm_wait(panels->sending[operand]);
-        }
+        comm_wait(panels->exchange[operand]);
     }
     phase_end(algebra->phases, NO_WORK);
 }
@@ -185,10 +188,5 @@ void panels_await_next(Panels *panels, int shift)
 void panels_begin(Panels *panels)
 {
     panels_request_next(panels, -1);
-    for (int operand = LEFT; operand <= RIGHT; operand++) {
-        if (panels->count[operand] > 1) {
-            send_to_peers(panels, operand);
-        }
-    }
     panels_await_next(panels, -1);
 }

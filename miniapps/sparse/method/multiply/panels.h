@@ -17,7 +17,7 @@ typedef struct {
     char *indices[2];
     int shifts;
     int (*shift)[2]; /* the parts of A and B that meet in each */
-    CommRequest *sending[2], *receiving[2];
+    CommRequest *exchange[2];
 } Panels;
 
 /* All of these are collective. */
@@ -26,7 +26,7 @@ typedef struct {
 Panels panels_open(Algebra *algebra, const Sparse *a, const Sparse *b);
 void panels_close(Panels *panels);
 
-/* Starts sending to all peers, and waits for the first shift's panels. */
+/* Fetches the first shift's panels. */
 void panels_begin(Panels *panels);
 
 /* These go before and after the queueing of a shift's products. The next shift's panels travel

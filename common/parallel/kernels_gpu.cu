@@ -1,0 +1,3 @@
+/* Makes a GPU kernel of each element-wise loop. */
+#define INSTANTIATE_KERNELS
+#include "parallel/kernels.h"
