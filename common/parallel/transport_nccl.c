@@ -1,6 +1,6 @@
 /* The transport through NCCL, or AMD's RCCL, which is opened at run time. An operation is a kernel
  * on the transfer stream, ordered by events, so the host never waits between a kernel and its
- * message. It has run between ranks on one card only, and never with RCCL. */
+ * message. docs/scaling.md says where it has run. */
 #include "parallel/transport.h"
 
 #include "base/memory.h"

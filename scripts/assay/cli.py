@@ -81,6 +81,11 @@ def add_run(parser: argparse.ArgumentParser) -> None:
     fan = parser.add_mutually_exclusive_group()
     fan.add_argument("--each-node", action="store_true", help="on every node by itself")
     fan.add_argument("--each-gpu", action="store_true", help="on every GPU of every node by itself")
+    parser.add_argument(
+        "--all-gpus",
+        action="store_true",
+        help="unless the ranks are set otherwise, also run with a rank on each GPU of this node",
+    )
     parser.add_argument("--resume", action="store_true", help="finish the runs in --output")
     add_launching(parser)
 

@@ -1,5 +1,6 @@
 """assay run, list, doctor and scale."""
 
+import argparse
 import re
 import shutil
 import signal
@@ -7,7 +8,9 @@ import subprocess
 import time
 
 import pytest
+from assay.cli import add_run
 from assay.results import read_result
+from assay.running import commands
 from assay.running.commands import case_for
 from assay.running.machine import Machine, read_machine
 from assay.running.plan import Run, unexpected_hardware
@@ -31,6 +34,23 @@ TINY = ["--case", "tiny", "--backend", "cpu"]
 )
 def test_medium_needs_a_data_centre_gpu_with_room(gpu, case):
     assert case_for({"ranks": [{"gpu": gpu}]}) == case
+
+
+@pytest.mark.parametrize(
+    ("options", "visible", "expected"),
+    [
+        (["--all-gpus"], 4, [1, 4]),
+        (["--all-gpus"], 1, [1]),
+        (["--all-gpus", "--ranks", "2"], 4, [2]),
+        ([], 4, [1]),
+    ],
+)
+def test_all_gpus_adds_a_run_with_a_rank_on_each(monkeypatch, options, visible, expected):
+    diagnosis = {"ranks": [{"gpu": {**CARD, "visible": visible}}]}
+    monkeypatch.setattr(commands, "diagnosis_by", lambda *_: diagnosis)
+    monkeypatch.setattr(commands.suite, "examiner", lambda: "limits")
+    add_run(parser := argparse.ArgumentParser())
+    assert commands.rank_counts(parser.parse_args(options), Machine()) == expected
 
 
 def test_the_suite_prints_one_table(tmp_path, backend):

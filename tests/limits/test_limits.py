@@ -25,6 +25,22 @@ def test_every_probe_runs_and_is_checked(limits, backend, ranks, options):
     assert not (limits.folder / "cache" / "assay").exists()
 
 
+def test_the_links_are_measured_through_every_transport(limits, backend):
+    options = ["--task", "links", "--message-mib", 1, "--repeat", 2]
+    summary = limits.verified(*options, ranks=3)
+    names = {check["name"] for check in summary["checks"]} - {"repetitions"}
+    assert names >= ({"ipc", "mpi", "staged"} if backend == "cpu" else {"staged"})
+    assert len(names) + sum("cannot use the" in note for note in summary["notes"]) == 4
+    pairs = summary["tables"]["pair_bandwidths"]
+    assert [row["ranks"] for row in pairs] == ["0 and 1", "0 and 2", "1 and 2"]
+    for name in names:
+        assert summary["values"][f"{name}_slowest_pair"] == min(row[name] for row in pairs) > 0
+        assert min(summary["values"][f"{name}_{each}"] for each in ("allreduce", "alltoall")) > 0
+    faulty = limits.run(*options, "--transport", "staged", "--inject-fault", "--json", ranks=2)
+    assert (faulty.status, faulty.failed_checks) == (1, {"staged"})
+    assert "two ranks" in limits.refused(*options)
+
+
 def test_limits_are_measured_once_and_refreshed_by_assay_limits(limits, backend):
     nbody = Program("nbody", limits.folder, limits.folder / "cache", backend)
     first = nbody.verified("tiny")["limits"]

@@ -140,12 +140,12 @@ static void examine_mpi(Diagnosis *diagnosis, int rank)
              "under SYCL, messages go through pinned host memory");
     } else if (facts->mpi_takes_gpu_memory) {
         find(diagnosis, rank, "mpi", "ok", NULL,
-             "MPI is %s, so messages go straight from device memory", aware);
+             "MPI is %s, so its messages go straight from device memory", aware);
     } else {
         find(diagnosis, rank, "mpi", "warning",
-             cuda ? "for runs on several GPUs, build against a CUDA-aware MPI"
-                  : "for runs on several GPUs, build against a ROCm-aware MPI",
-             "MPI is not %s, or that is turned off, so messages go through pinned host memory",
+             cuda ? "for runs on several nodes, install NCCL or build against a CUDA-aware MPI"
+                  : "for runs on several nodes, install RCCL or build against a ROCm-aware MPI",
+             "MPI is not %s, or that is turned off, so its messages go through pinned host memory",
              aware);
     }
 }

@@ -68,6 +68,7 @@ static json_t *describe_rank(const RankFacts *facts)
             ? json_null()
             : MAKE_OBJECT({"model", text_to_json(gpu->name)}, {"uuid", json_string(gpu->uuid)},
                           {"architecture", json_integer(gpu->architecture)},
+                          {"visible", json_integer(gpu->count)},
                           {"stand_in", json_boolean(gpu->stand_in)},
                           {"fp32_per_fp64", json_integer(gpu->fp32_per_fp64)},
                           {"free_bytes", number_to_json(gpu->free_bytes)},

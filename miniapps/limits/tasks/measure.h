@@ -1,8 +1,9 @@
-/* The workload of assay-limits: every probe in turn, on all ranks at once. */
+/* The workloads of assay-limits: every probe in turn, on all ranks at once; and the links. */
 #pragma once
 
 #include "harness/app.h"
 #include "limits/limits.h"
+#include "limits/method/links.h"
 
 enum { MAX_PROBES = 9 };
 
@@ -14,13 +15,14 @@ typedef struct {
 /* The first LIMIT_COUNT probes are the limits, in their order. */
 typedef struct {
     Probe probes[MAX_PROBES];
-    int count;
+    Links links[TRANSPORT_COUNT];
+    int count; /* of the probes, or of the links */
     bool full_size;
 } Measurement;
 
 DEFINE_JOB_ACCESSORS(LimitsSettings, Measurement)
 
-extern const Workload task_measure;
+extern const Workload task_measure, task_links;
 
 /* Gathers the facts for the diagnosis, and prints its findings. Fails if any is an error.
  * Collective. */

@@ -1,6 +1,7 @@
 """assay run, list and doctor."""
 
 import fcntl
+import functools
 import json
 import shlex
 import subprocess
@@ -10,6 +11,7 @@ from pathlib import Path
 
 from assay import suite
 from assay.procurement.tender import read_tender
+from assay.results import Json
 from assay.running import slurm
 from assay.running.direct import run_directly
 from assay.running.machine import Machine, read_machine
@@ -46,9 +48,19 @@ def machine_of(options: Namespace) -> Machine:
     )
 
 
-def case_for(diagnosis: dict[str, object] | None) -> str:
+def gpu_in(diagnosis: dict[str, object] | None) -> Json | None:
     ranks = diagnosis["ranks"] if diagnosis else None
-    gpu = ranks[0]["gpu"] if isinstance(ranks, list) else None
+    return ranks[0]["gpu"] if isinstance(ranks, list) else None
+
+
+@functools.cache
+def diagnosis_by(examiner: suite.App, backend: str) -> dict[str, object] | None:
+    answer = examiner.ask("--doctor", "--backend", backend, "--json").stdout
+    return json.loads(answer) if answer else None
+
+
+def case_for(diagnosis: dict[str, object] | None) -> str:
+    gpu = gpu_in(diagnosis)
     suits_medium = (
         gpu is not None
         and gpu["usable"]
@@ -63,8 +75,18 @@ def usual_case(machine: Machine, examiner: suite.App | None) -> str:
     """A machine file's word counts, since this may be a login node."""
     if machine.gpus or examiner is None:
         return "medium" if machine.gpus else "small"
-    answer = examiner.ask("--doctor", "--backend", machine.backend, "--json").stdout
-    return case_for(json.loads(answer) if answer else None)
+    return case_for(diagnosis_by(examiner, machine.backend))
+
+
+def rank_counts(options: Namespace, machine: Machine) -> list[int]:
+    """With --all-gpus, and nothing else that sets the ranks, also one for each GPU of this node."""
+    ranks = options.ranks or (machine.ranks_per_node if options.each_node else 0) or 1
+    is_set = (
+        options.ranks or options.machine or options.tender or options.slurm or options.each_node
+    )
+    examiner = suite.examiner() if options.all_gpus and not is_set else None
+    gpu = gpu_in(diagnosis_by(examiner, machine.backend)) if examiner else None
+    return sorted({ranks, gpu["visible"] if gpu and gpu["usable"] else ranks})
 
 
 def chosen_cases(options: Namespace, machine: Machine) -> list[tuple[suite.App, str]]:
@@ -97,14 +119,14 @@ def planned_runs(options: Namespace, machine: Machine) -> list[Run]:
             "--each-gpu runs one rank on each, and needs a machine file that gives gpus"
         )
     fans_out = options.each_node or options.each_gpu
-    ranks = options.ranks or (machine.ranks_per_node if options.each_node else 0) or 1
     runs = options.runs or (read_tender(options.tender).runs if options.tender else 1)
-    pairs = chosen_cases(options, machine)
+    pairs, counts = chosen_cases(options, machine), rank_counts(options, machine)
     return [
         make_run(Request(app, case, ranks, tuple(options.passed_on), node, gpu, number), machine)
         for node in (machine.node_names() if fans_out else [""])
         for number in (range(1, runs + 1) if runs > 1 else [0])
         for gpu in (range(machine.gpus) if options.each_gpu else [None])
+        for ranks in counts
         for app, case in pairs
     ]
 

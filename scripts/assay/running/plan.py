@@ -21,6 +21,7 @@ from assay.text import write_text
 PLAN_FILE = "plan.json"
 TIMED_OUT = 124  # as timeout(1) has it
 REJECTED = ".rejected"
+VISIBILITY = ["ZE_AFFINITY_MASK", "CUDA_VISIBLE_DEVICES"]  # HIP also obeys the second
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ def make_run(request: Request, machine: Machine) -> Run:
         f"run{request.number}" * (request.number > 0),
     ]
     program = [
-        *(["env", f"CUDA_VISIBLE_DEVICES={gpu}"] if gpu is not None else []),
+        *(["env", *(f"{name}={gpu}" for name in VISIBILITY)] if gpu is not None else []),
         str(app.program),
         request.case,
         "--backend",

@@ -79,10 +79,49 @@ template <int Units, int Splits> struct LaneSums {
     }
 };
 
+/* The same as for_each_product(), for a whole warp. Its lanes look up 32 steps at once, so that a
+ * product does not first wait for a chain of dependent loads. Of B's block it gives only the start.
+ */
+template <class Multiply>
+__device__ void for_each_product_by_warp(const Products &args, Target target, Multiply multiply)
+{
+    const Format format = args.c.format;
+    const int64_t end = args.list.batch_start[target.batch + 1] * format.side;
+
+    for (int64_t first = args.list.batch_start[target.batch] * format.side; first < end;
+         first += gpu::warp_size) {
+        const int64_t step = first + threadIdx.x % gpu::warp_size;
+        const bool wanted =
+            step < end && has_product(args.list.mask[step], target.row, target.column);
+        Block a = {}, b = {};
+        if (wanted) {
+            const TilePair tiles = args.list.pair[step / format.side];
+            const int k = (int)(step % format.side);
+            a = args.a.block[slot_in(format, tiles.a, target.row, k)];
+            b = args.b.block[slot_in(format, tiles.b, k, target.column)];
+        }
+        for (unsigned votes = gpu::ballot(wanted); votes != 0; votes &= votes - 1) {
+            const int lane = __ffs((int)votes) - 1;
+            multiply(Block{.start = gpu::shuffle_from(a.start, lane),
+                           .columns = (uint16_t)gpu::shuffle_from<int>(a.columns, lane)},
+                     Block{.start = gpu::shuffle_from(b.start, lane)});
+        }
+    }
+}
+
 constexpr int threads = 128;
 
+/* Other warps must hide the latency of the loads, so registers are capped where that spills little.
+ */
+template <int Sums>
+constexpr int blocks_wanted = Sums <= 4    ? 6
+                              : Sums <= 9  ? 4
+                              : Sums <= 18 ? 3
+                                           : 2;
+
 template <int Units, int Splits>
-__global__ __launch_bounds__(threads) void multiply_by_fma(GPU_PARAMETER Products args, int patches)
+__global__ __launch_bounds__(threads, blocks_wanted<Splits * Units * Units>) void multiply_by_fma(
+    GPU_PARAMETER Products args, int patches)
 {
     const WarpTarget own = warp_target<Units>(args, patches);
     const int down = in_units(own.target.block.rows);
@@ -92,7 +131,7 @@ __global__ __launch_bounds__(threads) void multiply_by_fma(GPU_PARAMETER Product
     if (own.row >= down || own.column >= across) {
         return;
     }
-    for_each_product(args, own.target, [&](Block a, Block b) {
+    for_each_product_by_warp(args, own.target, [&](Block a, Block b) {
         const int depth = in_units(a.columns);
         for (int k = 0; k < depth; k++) {
             /* Past the block's edge, its last unit stands in. Those sums are not stored. */
