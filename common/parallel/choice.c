@@ -81,8 +81,11 @@ static Status open_fastest(const Team *team, Device *device, bool shares_gpus,
 {
     double least = INFINITY;
 
+    /* Staging needs nothing, so it is the one to beat. */
+    TRY(comm_create(team, device, &transport_staged, opened));
+    TRY(probe(*opened, &least));
     /* NCCL refuses ranks that share a card, but takes a second to say so. */
-    for (TransportKind kind = shares_gpus ? TRANSPORT_IPC : TRANSPORT_NCCL; kind < TRANSPORT_COUNT;
+    for (TransportKind kind = shares_gpus ? TRANSPORT_IPC : TRANSPORT_NCCL; kind < TRANSPORT_STAGED;
          kind++) {
         Communicator *comm = NULL;
         double seconds = INFINITY;
