@@ -18,3 +18,9 @@ Status device_open_gpu(int index, Device **device)
     *device = NULL;
     return FAIL(STATUS_CANNOT_RUN, "cannot open GPU %d: this build has no CUDA", index);
 }
+
+void *device_native_stream(Device *device, Stream stream)
+{
+    (void)device, (void)stream;
+    return NULL;
+}
