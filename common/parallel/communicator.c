@@ -339,13 +339,13 @@ static CommRequest *enqueue_collective(Communicator *comm, Operation operation, 
                                        size_t bytes, int sources)
 {
     const Team *team = comm->team;
-    const bool to_each = comm->transport->point_to_point;
     const bool sends = team->rank < sources;
     const bool receives = operation == OPERATION_ALLREDUCE || !sends;
 
     if (team->size == 1 || bytes == 0) {
         return NULL;
     }
+    const bool to_each = comm->transport->point_to_point;
     const int count = to_each ? team->size : 1;
     Message *list = memory_small((size_t)count, sizeof *list);
     for (int rank = 0; rank < count; rank++) {
