@@ -8,7 +8,7 @@
  * one.
  *
  * All copies are on the compute stream. They run at the speed of device memory, and so would gain
- * nothing from overlap. */
+ * nothing from overlap. docs/scaling.md says where it has run. */
 #include "parallel/transport.h"
 
 #include "base/memory.h"
