@@ -4,7 +4,6 @@
 #include "parallel/watchdog.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static Communicator *copy_of(Communicator model)
 {

@@ -3,11 +3,10 @@
  * message. docs/scaling.md says where it has run. */
 #include "parallel/transport.h"
 
-#include "base/memory.h"
 #include "build_info.h"
 
 #include <dlfcn.h>
-#include <stdlib.h>
+#include <stddef.h>
 
 /* A toolkit may come without nccl.h, so its few types are restated here. Calls return 0 on success.
  */
@@ -88,9 +87,8 @@ static void close_nccl(Communicator *comm)
 
 static void check(const Communicator *comm, int result)
 {
-    if (result != 0) {
-        device_fail(comm->device, "the nccl transport: %s; NCCL_DEBUG=WARN tells more",
-                    nccl.GetErrorString(result));
+    if (status_of(result) != STATUS_OK) {
+        device_fail(comm->device, "the nccl transport: %s", failure_message());
     }
 }
 

@@ -1,5 +1,6 @@
 """The mini-apps that lie beside this command, and their cases."""
 
+import functools
 import json
 import os
 import subprocess
@@ -73,6 +74,7 @@ def app_named(name: str) -> App:
     return apps[name.removeprefix(PREFIX)]
 
 
+@functools.cache
 def examiner() -> App | None:
     """The mini-app with the doctor. It also measures the limits that the others are judged by."""
     apps = list(all_apps().values())
